@@ -1,0 +1,1 @@
+"""Pose tracking, correction, propagation and scoring: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Image features and the kernels that search them."""

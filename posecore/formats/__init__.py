@@ -1,0 +1,1 @@
+"""Pose files: one module a format, all to and from `PoseSet`."""
