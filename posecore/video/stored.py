@@ -1,0 +1,128 @@
+"""A clip in a project: a folder with the original, its index and, where seeking is slow, a seek copy.
+
+clip.json   format version, name, kind, fingerprint, geometry, rate, and the path of a linked original
+index.npz   of a video: each frame's time, and the keyframes of the original and of the seek copy
+source      the original file or folder of frames, unless it is linked
+seek.mp4    the same frames with a keyframe every few
+"""
+
+import hashlib
+import json
+import threading
+from collections.abc import Generator
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from posecore.errors import InputError
+from posecore.video.clip import Clip
+from posecore.video.decoder import Source
+from posecore.video.index import FrameIndex
+from posecore.video.jpegs import JpegFrames, encode_jpeg
+from posecore.video.numbered import FrameFolder, FrameZip, frames_in_order
+from posecore.video.picture import Geometry
+from posecore.video.videofile import VideoFile
+
+FORMAT_VERSION = 1
+RECORD, INDEX, ORIGINAL, SEEK_COPY = "clip.json", "index.npz", "source", "seek.mp4"
+_HASHED_BYTES = 2**18
+
+
+def fingerprint(path: Path, name: str) -> str:
+    """Tells one original from another quickly: a hash of the size and of samples from the start, middle and end."""
+    digest, files = hashlib.sha256(), [path]
+    if path.is_dir():
+        frames = frames_in_order((file.name for file in path.iterdir() if not file.is_dir()), name)
+        digest.update(json.dumps(frames).encode())
+        files = [path / frames[place] for place in (0, len(frames) // 2, -1)]
+    for file in files:
+        size = file.stat().st_size
+        digest.update(size.to_bytes(8))
+        with file.open("rb") as content:
+            for place in (0, size // 2, max(0, size - _HASHED_BYTES)):
+                content.seek(place)
+                digest.update(content.read(_HASHED_BYTES))
+    return digest.hexdigest()
+
+
+class StoredClip(Clip):
+    """A clip that `import_clip` made. `read` and `frames` give the original's exact pixels."""
+
+    quick: Clip
+    """The same frames, quick to reach in any order. Where that takes a seek copy, its pixels are very near."""
+
+    def __init__(self, folder: Path) -> None:
+        folder = folder.absolute()
+        try:
+            record = json.loads((folder / RECORD).read_bytes())
+        except (OSError, ValueError) as error:
+            raise InputError(f"{folder}: this clip's files are missing or damaged") from error
+        name = record["name"]
+        if record["version"] > FORMAT_VERSION:
+            raise InputError(f"{name}: it was added by a newer version of Posemend")
+        original = Path(record["link"]) if record["link"] else folder / ORIGINAL
+        if not original.exists():
+            raise InputError(f"{name}: it is no longer at {original}")
+        if fingerprint(original, name) != record["fingerprint"]:
+            raise InputError(f"{name}: {original} has changed since it was added")
+
+        self._exact: Clip
+        if record["kind"] == "frames":
+            self._exact = self.quick = FrameFolder(original, name) if original.is_dir() else FrameZip(original, name)
+        else:
+            with np.load(folder / INDEX) as arrays:
+                times, entries, seek_entries = (arrays[key] for key in ("times", "entries", "seek_entries"))
+            index = FrameIndex(Geometry(**record["geometry"]), times, record["fps"], dict(entries.tolist()))
+            self._exact = self.quick = VideoFile(Source(original, record["kind"], name), index)
+            if (folder / SEEK_COPY).exists():
+                seek_index = replace(index, entries=dict(seek_entries.tolist()))
+                self.quick = VideoFile(Source(folder / SEEK_COPY, "mov", name), seek_index)
+        self.width, self.height = self._exact.width, self._exact.height
+        self.fps, self.times = self._exact.fps, self._exact.times
+        self._jpegs = JpegFrames(self.quick)
+
+    def _decode(self, start: int, stop: int) -> Generator[np.ndarray, None, None]:
+        return self._exact._decode(start, stop)
+
+    def jpeg(self, index: int, longest_side: int | None = None) -> bytes:
+        """A frame for the screen, at full size or shrunk to fit. Raises `IndexError` outside the clip."""
+        if longest_side is None or longest_side >= max(self.width, self.height):
+            return self._jpegs.get(index)
+        scale = longest_side / max(self.width, self.height)
+        size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
+        return encode_jpeg(cv2.resize(self.quick.read(index), size, interpolation=cv2.INTER_AREA))
+
+    def close(self) -> None:
+        self._jpegs.close()
+        self.quick.close()
+        self._exact.close()
+
+
+class ClipCache:
+    """Keeps the clips that were last used open, for a server's threads to share. Callers do not close them."""
+
+    def __init__(self, size: int = 8) -> None:
+        self._size = size
+        self._clips: dict[Path, StoredClip] = {}
+        self._lock = threading.Lock()
+
+    def get(self, folder: Path) -> StoredClip:
+        clip = self._clips.get(folder) or StoredClip(folder)
+        with self._lock:
+            self._clips[folder] = clip = self._clips.pop(folder, clip)
+            if len(self._clips) > self._size:
+                del self._clips[next(iter(self._clips))]  # it closes when its last reader lets go
+        return clip
+
+    def forget(self, folder: Path) -> None:
+        """Close a clip's files, as before deleting them."""
+        with self._lock:
+            clip = self._clips.pop(folder, None)
+        if clip is not None:
+            clip.close()
+
+    def close(self) -> None:
+        for folder in list(self._clips):
+            self.forget(folder)
