@@ -7,10 +7,12 @@ import numpy as np
 
 from posecore.poses import ABSENT, Poses, Track
 from posecore.progress import Progress, no_progress
+from posecore.propagate.candidates import Estimate
 from posecore.propagate.guide import GUIDED_REACH, consult_guide
 from posecore.propagate.plan import Sources, keyframes_around
 from posecore.propagate.solve import solve_span
 from posecore.propagate.span import Span, body_size, build_span
+from posecore.propagate.stage import as_xy
 from posecore.video import Clip
 
 STRIDE = 10
@@ -20,7 +22,7 @@ HANDOVER = 20
 SUREST = 0.999
 """A score of 1 is kept for a person's own points."""
 
-Solver = Callable[[Span], tuple[np.ndarray, np.ndarray]]
+Solver = Callable[[Span], Estimate]
 
 
 def propagate_track(
@@ -112,8 +114,9 @@ def span_from(clip: Clip, pose: Poses, first: int, last: int, size: float) -> Sp
 def _solved(span: Span, solver: Solver) -> tuple[np.ndarray, np.ndarray]:
     """The span's solution in picture pixels, for all the skeleton's joints."""
     poses = Poses.empty(span.skeleton, len(span.line))
-    poses.xy[:, span.joints], poses.score[:, span.joints] = solver(span)
-    return poses.xy / span.scale, poses.score
+    estimate = solver(span)
+    poses.xy[:, span.joints], poses.score[:, span.joints] = as_xy(estimate.points) * span.torso, estimate.chance
+    return poses.xy, poses.score
 
 
 def _shares(sources: Sources, guide: Track | None) -> np.ndarray:

@@ -1,6 +1,5 @@
 """A tracker's poses as a second opinion."""
 
-
 from posecore.poses import ABSENT, Poses, Track
 from posecore.propagate.plan import Sources
 

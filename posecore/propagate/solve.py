@@ -1,25 +1,50 @@
-"""Finding every joint on every frame of a span."""
+"""Finding every joint on every frame of a span, by rounds of proposing places and choosing among them."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
+from posecore.propagate.candidates import Estimate, Evidence, pin
+from posecore.propagate.clues import Choice, gather
+from posecore.propagate.network import MODELS, Weights, layers, load_weights, softmax
 from posecore.propagate.span import Span
-from posecore.propagate.stage import TORSO
+
+CHOOSER_MODEL = MODELS / "propagation.npz"
+_RADII = np.array([0.03, 0.06, 0.12, 0.25, 0.5], np.float32)
 
 
-def solve_span(span: Span) -> tuple[np.ndarray, np.ndarray]:
-    """(frames, joints, 2) places in stage pixels, and each one's chance of being right."""
-    frames = np.arange(len(span.line))
-    paths = []
-    for step in 1, -1:
-        path, order = span.line.copy(), frames[::step]
-        for frame in order[1:]:
-            moved = span.stage.carry(np.array([frame - step]), path[None, frame - step], step)[0]
-            path[frame] = np.where(span.pinned[frame, :, None], path[frame], moved)
-        paths.append(path)
-    at = frames[:, None]
-    share = np.where(
-        span.after > span.before, (at - span.before) / np.maximum(span.after - span.before, 1), at < span.after
-    )
-    xy = paths[0] + share[..., None] * (paths[1] - paths[0])
-    apart = np.linalg.norm(paths[0] - paths[1], axis=-1) / TORSO
-    return xy, np.where(span.pinned, 1, 0.99 / (1 + apart**2))
+def vote(weights: Weights, choice: Choice) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The layers of the context's network and of the candidates'; the last of those is each candidate's logit."""
+    context = layers(weights, "context", choice.context)
+    return context, layers(weights, "vote", choice.clues, context[-1][:, None] + weights["kinds"])
+
+
+def doubt_inputs(choice: Choice, shares: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """What a chosen place's chance is judged by: the context, the winners' clues, and how much they disagree."""
+    apart = abs(choice.places - points[:, None])[..., None]
+    spread = 4 * apart / (apart + _RADII) - 1
+    pooled = [(shares[:, None] @ values)[:, 0] for values in (choice.clues, spread)]
+    return np.hstack([choice.context, *pooled, spread[:, 0]])
+
+
+def choose(weights: Weights, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place, and the inputs for judging it."""
+    shares = softmax(vote(weights, choice)[1][-1][..., 0])
+    points = (shares * choice.places).sum(axis=1)
+    return points, doubt_inputs(choice, shares, points)
+
+
+def next_estimate(weights: Weights, span: Span, choice: Choice) -> Estimate:
+    points, chance = span.line.copy(), np.ones(span.line.shape)
+    points[~span.pinned], inputs = choose(weights, choice)
+    chance[~span.pinned] = 0.5 + 0.5 * np.tanh(layers(weights, "doubt", inputs)[-1][:, 0] / 2)
+    return pin(span, points, chance)
+
+
+def solve_span(span: Span, rounds: Mapping[str, Weights] | None = None) -> Estimate:
+    """Places on the stage, with their chances of being right. `rounds` stands in for the shipped weights."""
+    evidence = Evidence.of(span)
+    estimate = evidence.first_estimate()
+    for weights in (rounds or load_weights(CHOOSER_MODEL)).values():
+        estimate = next_estimate(weights, span, gather(evidence, estimate))
+    return estimate

@@ -1,6 +1,6 @@
 """A span's frames as small crops that move with the body, and the optical flow between them.
 
-Points on a stage are in stage pixels: the full frame, scaled so that the torso has a fixed size.
+Points on a stage are complex numbers, x + iy, in torsos: picture pixels divided by the torso's size.
 """
 
 from collections.abc import Iterable
@@ -10,47 +10,61 @@ import cv2
 import numpy as np
 from numba import njit
 
-TORSO = 48.0
-"""The torso's size in stage pixels."""
-MARGIN = 0.7 * TORSO
-LARGEST_CROP = 9 * TORSO
+TORSO = 40.0
+"""The torso's size in a crop's pixels."""
+LARGEST_CROP = 9.0
+"""In torsos."""
+
+
+def as_points(xy: np.ndarray) -> np.ndarray:
+    """(..., 2) coordinates as complex numbers."""
+    return np.ascontiguousarray(xy, np.float32).view(np.complex64)[..., 0]
+
+
+def as_xy(points: np.ndarray) -> np.ndarray:
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def flow_step(flows: np.ndarray, origins: np.ndarray, frame: int, step: int, point: complex) -> complex:
+    """Where the flow takes a point, one frame ahead (1) or back (-1). It stays put at the stage's ends."""
+    _, frames, height, width = flows.shape
+    if not 0 <= frame + step < frames:
+        return point
+    x = min(max((point.real - origins[frame].real) * TORSO, 0.0), width - 1.001)
+    y = min(max((point.imag - origins[frame].imag) * TORSO, 0.0), height - 1.001)
+    way, left, top = (1 - step) // 2, int(x), int(y)
+    u, v = x - left, y - top
+    upper = (1 - u) * flows[way, frame, top, left] + u * flows[way, frame, top, left + 1]
+    lower = (1 - u) * flows[way, frame, top + 1, left] + u * flows[way, frame, top + 1, left + 1]
+    return point + ((1 - v) * upper + v * lower) * (1 / TORSO) + origins[frame + step] - origins[frame]
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def sample(maps: np.ndarray, origins: np.ndarray, frames: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Bilinear values of (frames, height, width, channels) maps at (rows, n, 2) points; row i is on `frames[i]`."""
-    _, height, width, channels = maps.shape
-    values = np.empty((points.shape[0], points.shape[1], channels), np.float32)
-    for row, frame in enumerate(frames):
-        for n in range(points.shape[1]):
-            x = min(max(points[row, n, 0] - origins[frame, 0], 0), width - 1.001)
-            y = min(max(points[row, n, 1] - origins[frame, 1], 0), height - 1.001)
-            left, top = int(x), int(y)
-            u, v = x - left, y - top
-            for c in range(channels):
-                upper = (1 - u) * maps[frame, top, left, c] + u * maps[frame, top, left + 1, c]
-                lower = (1 - u) * maps[frame, top + 1, left, c] + u * maps[frame, top + 1, left + 1, c]
-                values[row, n, c] = (1 - v) * upper + v * lower
-    return values
+def _carry(flows: np.ndarray, origins: np.ndarray, points: np.ndarray, start: np.ndarray, end: np.ndarray) -> None:
+    for row in range(len(points)):
+        step = 1 if end[row] > start[row] else -1
+        for frame in range(start[row], end[row], step):
+            for n in range(points.shape[1]):
+                points[row, n] = flow_step(flows, origins, frame, step, points[row, n])
 
 
 @dataclass(frozen=True)
 class Stage:
     origins: np.ndarray
-    """(frames, 2) where each crop's first pixel is."""
+    """(frames,) where each crop's first pixel is."""
     colour: np.ndarray
     """(frames, height, width, 3) uint8."""
     grey: np.ndarray
-    ahead: np.ndarray
-    """(frames, height, width, 2) flow from each crop to the next; zero on the last."""
-    back: np.ndarray
-    """Flow from each crop to the one before; zero on the first."""
+    flows: np.ndarray
+    """(2, frames, height, width) in crop pixels: from each crop to the next, and to the one before."""
 
-    def carry(self, frames: np.ndarray, points: np.ndarray, step: int) -> np.ndarray:
-        """Where the flow takes (rows, n, 2) points on `frames`, one frame ahead (1) or back (-1)."""
-        shift = self.origins[np.clip(frames + step, 0, len(self.origins) - 1)] - self.origins[frames]
-        flow = sample(self.ahead if step > 0 else self.back, self.origins, frames, points)
-        return np.asarray(points + flow + shift[:, None])
+    def carry(self, points: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """Follow the flow from frames `start` to frames `end`, which match the points' leading axes."""
+        start, end = np.broadcast_arrays(start, end)
+        moved = np.array(points, np.complex64, order="C")
+        _carry(self.flows, self.origins, moved.reshape(start.size, -1), start.flatten(), end.flatten())
+        return moved
 
 
 def _crop(image: np.ndarray, origin: np.ndarray, size: np.ndarray, scale: float) -> np.ndarray:
@@ -67,33 +81,45 @@ def _crop(image: np.ndarray, origin: np.ndarray, size: np.ndarray, scale: float)
     return cv2.warpAffine(part, matrix, (int(size[0]), int(size[1])), borderMode=cv2.BORDER_REPLICATE)
 
 
+def _flow(first: np.ndarray, second: np.ndarray, finder: cv2.DISOpticalFlow) -> np.ndarray:
+    return as_points(finder.calc(first, second, None))  # type: ignore[call-overload]
+
+
 def _flow_finder() -> cv2.DISOpticalFlow:
-    finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    finder.setFinestScale(0)
+    finder.setUseMeanNormalization(False)  # a limb's brightness is what tells it from the background
     return finder
 
 
-def build_stage(images: Iterable[np.ndarray], expected: np.ndarray, scale: float, steer: bool) -> Stage:
-    """Crop around the (frames, joints, 2) `expected` points. With `steer`, follow the first frame's points instead."""
-    low, high = expected.min(axis=1), expected.max(axis=1)
-    size = (np.minimum((high - low).max(axis=0) + 2 * MARGIN, LARGEST_CROP) // 8 * 8 + 8).astype(int)
+def build_stage(images: Iterable[np.ndarray], expected: np.ndarray, torso: float, steer: bool) -> Stage:
+    """Crop around the (frames, joints) `expected` points. With `steer`, go where the first frame's points go."""
+    low, high = as_xy(expected).min(axis=1), as_xy(expected).max(axis=1)
+    travel = expected[-1] - expected[0]
+    margin = 1.0 if steer else min(0.6 + 0.6 * np.abs(travel - travel.mean()).max(), 1.3)  # fast limbs swing wide
+    size = (np.minimum((high - low).max(axis=0) + 2 * margin, LARGEST_CROP) * TORSO // 8 * 8 + 8).astype(int)
     shape = (len(expected), size[1], size[0])
     stage = Stage(
-        ((low + high - size) / 2).astype(np.float32),
+        as_points((low + high - size / TORSO) / 2),
         np.empty((*shape, 3), np.uint8),
         np.empty(shape, np.uint8),
-        np.zeros((*shape, 2), np.float32),
-        np.zeros((*shape, 2), np.float32),
+        np.zeros((2, *shape), np.complex64),
     )
-    finder, points, speed = _flow_finder(), expected[:1].astype(np.float32), np.zeros(2)
+    finder, points, speed = _flow_finder(), expected[0], 0j
     for frame, image in enumerate(images):
         if steer and frame:
-            stage.origins[frame] = np.median(points[0] - expected[0], axis=0) + speed + stage.origins[0]
-        stage.colour[frame] = _crop(image, stage.origins[frame], size, scale)
+            stage.origins[frame] = stage.origins[0] + middle(points - expected[0]) + speed
+        stage.colour[frame] = _crop(image, as_xy(stage.origins[frame]) * TORSO, size, TORSO / torso)
         stage.grey[frame] = cv2.cvtColor(stage.colour[frame], cv2.COLOR_RGB2GRAY)
         if frame:
-            stage.ahead[frame - 1] = finder.calc(stage.grey[frame - 1], stage.grey[frame], None)  # type: ignore[call-overload]
-            stage.back[frame] = finder.calc(stage.grey[frame], stage.grey[frame - 1], None)  # type: ignore[call-overload]
+            stage.flows[0, frame - 1] = _flow(stage.grey[frame - 1], stage.grey[frame], finder)
+            stage.flows[1, frame] = _flow(stage.grey[frame], stage.grey[frame - 1], finder)
         if steer and frame:
-            moved = stage.carry(np.array([frame - 1]), points, 1)
-            points, speed = moved, np.median((moved - points)[0], axis=0)
+            moved = stage.carry(points, np.array(frame - 1), np.array(frame))
+            points, speed = moved, complex(middle(moved - points))
     return stage
+
+
+def middle(points: np.ndarray) -> np.ndarray:
+    """The median of x and of y along the last axis."""
+    return np.asarray(np.median(points.real, axis=-1) + 1j * np.median(points.imag, axis=-1))

@@ -1,0 +1,159 @@
+"""Trains the networks that choose among a joint's candidate places and say how sure they are.
+
+python -m posecore.train.propagation CLIPS MOTIONS.npz
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from posecore.formats.coco import read_coco
+from posecore.poses import VISIBLE, Track, torso_sizes
+from posecore.propagate.candidates import Estimate, Evidence
+from posecore.propagate.clues import Choice, gather
+from posecore.propagate.network import layers, softmax
+from posecore.propagate.solve import choose, next_estimate, vote
+from posecore.propagate.span import body_size, build_span
+from posecore.propagate.stage import as_points
+from posecore.train.propagation_fitting import Arrays, backward, descend, new_layers
+from posecore.video import open_clip
+
+ROUNDS = 3
+BATCH = 128
+RIGHT = 0.2
+"""A joint within this many torsos of its label is right."""
+
+SPAN_KINDS = {(10, 1, False): 5, (10, 2, False): 2, (5, 1, False): 1, (20, 1, False): 1, (10, 1, True): 2}
+"""How many spans to draw from a track, by (frames between keyframes, playing speed, whether the end is unknown)."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A span with its labels, for the rows of a `Choice`."""
+
+    group: str
+    evidence: Evidence
+    truth: np.ndarray
+    """NaN where there is no label."""
+    tolerance: np.ndarray
+    """The frame's own torso size, on the stage."""
+    visible: np.ndarray
+
+
+def make_example(group: str, images: Sequence[np.ndarray], track: Track, frames: range, loose: bool) -> Example:
+    """The span over `frames`, which may skip and run backwards, with labels on the first and (unless loose) last."""
+    length = frames[-1] - frames[0]
+    xy = np.full((len(frames) + 2, *track.xy.shape[1:]), np.nan)
+    times = np.r_[1 - len(frames), : len(frames), 2 * len(frames) - 2]
+    ends = {1: frames[0]} if loose else {0: frames[0] - length, 1: frames[0], -2: frames[-1], -1: frames[-1] + length}
+    for row, frame in ends.items():
+        if 0 <= frame < len(track):
+            xy[row] = track.xy[frame]
+    torso = body_size(track.skeleton, xy[1:-1], images[0].shape[:2])
+    span = build_span((images[frame] for frame in frames), track.skeleton, xy, times, torso)
+    labels, free = track[list(frames)], ~span.pinned
+    evidence = Evidence.of(span)
+    spent = np.empty(0, np.uint8)  # the crops are not needed again, and there are many examples
+    span = replace(span, stage=replace(span.stage, colour=spent, grey=spent))
+    sizes = np.fmax(torso_sizes(track.skeleton, labels.xy) / span.torso, 0.5)[span.frame[free]]
+    truth = as_points(labels.xy[:, span.joints] / span.torso)[free]
+    visible = (labels.state[:, span.joints] == VISIBLE)[free]
+    return Example(group, replace(evidence, span=span), truth, sizes.astype(np.float32), visible)
+
+
+def draw_examples(folder: Path) -> Iterator[Example]:
+    """Spans from every NAME.mp4 with a NAME.json under the folder. A clip's group is its sub-folder's name."""
+    rng = np.random.default_rng(0)
+    for path in sorted(folder.rglob("*.json")):
+        images = list(open_clip(path.with_suffix(".mp4")).frames())
+        # Small sets, and long clips, give more spans each.
+        plenty = max(1.0, 3 / len(list(path.parent.glob("*.json"))) ** 0.7) * max(1.0, len(images) / 60) ** 0.5
+        for track in read_coco(path).tracks(len(images)).values():
+            for (gap, speed, loose), count in SPAN_KINDS.items():
+                starts = np.flatnonzero(track.present[: -gap * speed] & track.present[gap * speed :])
+                for start in rng.permutation(starts)[: round(count * plenty)]:
+                    frames = range(start, start + gap * speed + 1, speed)
+                    frames = frames[::-1] if loose and rng.random() < 0.3 else frames
+                    if track.present[list(frames[1:-1])].any():
+                        yield make_example(path.parent.name, images, track, frames, loose)
+
+
+def _rows(choice: Choice, rows: np.ndarray | slice, kind: type = np.float32) -> Choice:
+    return Choice(choice.places[rows], choice.clues[rows].astype(kind), choice.context[rows])
+
+
+def _vote_slopes(weights: Arrays, choice: Choice, truth: np.ndarray, tolerance: np.ndarray) -> Arrays:
+    """The loss wants the weighted mean near the truth, soon giving up on a miss, and weight on near candidates."""
+    context, votes = vote(weights, choice)
+    shares = softmax(votes[-1][..., 0])
+    errors = (choice.places - truth[:, None]) / tolerance[:, None]
+    error = (shares * errors).sum(axis=1, keepdims=True)
+    pull = 2 * error / (abs(error) ** 2 + 0.12**2) / (1 + abs(error) ** 2)
+    near = shares / (1 + abs(errors / 0.15) ** 2) ** 2
+    slope = shares * (pull.conj() * (errors - error)).real + 0.15 * (shares - near / near.sum(axis=1, keepdims=True))
+    slopes, first = backward(weights, "vote", votes, slope[..., None] / len(truth))
+    return slopes | backward(weights, "context", context, first.sum(axis=1))[0] | {"kinds": first.sum(axis=0)}
+
+
+def fit_round(examples: Sequence[Example], choices: Sequence[Choice], steps: int = 2500) -> Arrays:
+    """One round's weights, from each example's candidates."""
+    rng = np.random.default_rng(0)
+    choice = Choice(*(np.concatenate([getattr(c, name) for c in choices]) for name in ("places", "clues", "context")))
+    truth, tolerance, visible = (
+        np.concatenate([getattr(example, name) for example in examples]) for name in ("truth", "tolerance", "visible")
+    )
+    groups = np.repeat([example.group for example in examples], [len(example.truth) for example in examples])
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    worth = np.isfinite(truth) * np.where(visible, 1, 0.3) / np.sqrt(sizes[group])
+
+    def batches(odds: np.ndarray, size: int) -> Iterator[np.ndarray]:
+        return iter(rng.choice(len(odds), (steps, size), p=odds / odds.sum()))
+
+    _, kinds, clues = choice.clues.shape
+    weights = new_layers("context", [choice.context.shape[1], 64, 48], rng) | new_layers(
+        "vote", [clues, 48, 24, 1], rng
+    )
+    weights["kinds"] = rng.normal(0, 0.3, (kinds, 48)).astype(np.float32)
+    # Where all candidates agree there is little to learn.
+    contested = batches(
+        worth * np.minimum(np.median(abs(choice.places - choice.places[:, :1]), axis=1) + 0.01, 0.12), BATCH
+    )
+
+    def vote_slopes(weights: Arrays) -> Arrays:
+        rows = next(contested)
+        return _vote_slopes(weights, _rows(choice, rows), truth[rows], tolerance[rows])
+
+    descend(weights, vote_slopes, steps, rate=4e-3, decay=0.1)
+
+    chosen = [choose(weights, _rows(choice, slice(at, at + 512))) for at in range(0, len(truth), 512)]
+    points, inputs = map(np.concatenate, zip(*chosen, strict=True))
+    right = 1 / (1 + (abs(points - truth) / tolerance / RIGHT) ** 8)
+    typical = batches(worth, 2 * BATCH)
+
+    def doubt_slopes(weights: Arrays) -> Arrays:
+        rows = next(typical)
+        outputs = layers(weights, "doubt", inputs[rows])
+        slope = 0.5 + 0.5 * np.tanh(outputs[-1] / 2) - right[rows, None]
+        return backward(weights, "doubt", outputs, slope / len(rows))[0]
+
+    doubt = new_layers("doubt", [inputs.shape[1], 24, 1], rng)
+    return weights | descend(doubt, doubt_slopes, steps // 2, rate=2e-3, decay=1.0)
+
+
+def gather_all(examples: Sequence[Example], estimates: Sequence[Estimate]) -> list[Choice]:
+    pairs = zip(examples, estimates, strict=True)
+    return [_rows(gather(example.evidence, estimate), slice(None), np.float16) for example, estimate in pairs]
+
+
+def fit_chooser(examples: Sequence[Example]) -> dict[str, Arrays]:
+    """Each round learns from the estimates that the rounds before it leave."""
+    estimates = [example.evidence.first_estimate() for example in examples]
+    rounds = {}
+    for number in range(1, ROUNDS + 1):
+        choices = gather_all(examples, estimates)
+        rounds[f"round{number}"] = weights = fit_round(examples, choices)
+        pairs = zip(examples, choices, strict=True)
+        estimates = [next_estimate(weights, e.evidence.span, _rows(choice, slice(None))) for e, choice in pairs]
+    return rounds
