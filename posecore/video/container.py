@@ -102,7 +102,19 @@ def _matroska_is_whole(file: BinaryIO, size: int) -> bool:
 
 
 def _gif_is_whole(file: BinaryIO, size: int) -> bool:
-    return _read_at(file, max(0, size - 1024), 1024).rstrip(b"\0\r\n ").endswith(b"\0;")
+    """Step over the blocks. The closing mark may be missing, since some writers leave it out."""
+
+    def colour_table_bytes(flags_at: int) -> int:
+        flags = int.from_bytes(_read_at(file, flags_at, 1))
+        return 6 << (flags & 7) if flags & 0x80 else 0
+
+    place = 13 + colour_table_bytes(10)
+    while (block := _read_at(file, place, 1)) in (b"!", b","):  # an extension or a picture
+        place += 2 if block == b"!" else 11 + colour_table_bytes(place + 9)
+        while length := int.from_bytes(_read_at(file, place, 1)):
+            place += 1 + length
+        place += 1
+    return place <= size
 
 
 def open_stream(path: Path, kind: str, name: str) -> tuple[InputContainer, VideoStream]:

@@ -3,7 +3,8 @@
 import json
 import shutil
 import tempfile
-from contextlib import ExitStack, closing
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
@@ -14,7 +15,7 @@ from av import VideoFrame
 from posecore.progress import Progress, no_progress
 from posecore.video.decoder import RECENT_PIXELS, Source
 from posecore.video.encoder import Encoder
-from posecore.video.index import survey
+from posecore.video.index import FrameIndex, survey
 from posecore.video.opening import recognise
 from posecore.video.stored import FORMAT_VERSION, INDEX, ORIGINAL, RECORD, SEEK_COPY, StoredClip, fingerprint
 
@@ -79,20 +80,28 @@ def _index_video(source: Source, draft: Path, progress: Progress) -> dict[str, A
     """Write the index and, if a jump in the original could be slow, the seek copy."""
     packets = survey(source)
     pixels = packets.geometry.width * packets.geometry.height
-    gop = int(np.clip(RECENT_PIXELS // pixels, *_SEEK_COPY_GOPS))
-    seek_copy = None
-    with ExitStack() as stack:
-        if packets.longest_gop > _SEEK_COPY_GOPS[0] and packets.longest_gop * pixels > _JUMP_PIXELS:
-            options = {"preset": "ultrafast", "crf": "24", "g": str(gop), "x264-params": "cabac=1:deblock=1"}
-            seek_copy = stack.enter_context(closing(Encoder(draft / SEEK_COPY, 30, options)))
 
+    def is_slow(keyframes: Iterable[int], frames: int) -> bool:
+        longest_gop = np.diff([0, *keyframes, frames]).max()
+        return bool(longest_gop > _SEEK_COPY_GOPS[0] and longest_gop * pixels > _JUMP_PIXELS)
+
+    def decode(seek_copy: Encoder | None) -> FrameIndex:
         def on_frame(number: int, frame: VideoFrame) -> None:
             if seek_copy:
                 seek_copy.write(frame)
             progress(number + 1, max(number + 1, len(packets.stamps)))
 
-        index = packets.decoded_index(on_frame)
-    seek_entries = survey(Source(draft / SEEK_COPY, "mov", source.name)).foretold_index().entries if seek_copy else {}
+        return packets.decoded_index(on_frame)
+
+    # Packets can claim to be keyframes and turn out not to be, so only decoding shows that no copy is needed.
+    index = None if is_slow(packets.keys, len(packets.stamps)) else decode(None)
+    seek_entries = {}
+    if index is None or is_slow(index.entries, len(index.times)):
+        gop = np.clip(RECENT_PIXELS // pixels, *_SEEK_COPY_GOPS)
+        options = {"preset": "ultrafast", "crf": "24", "g": str(gop), "x264-params": "cabac=1:deblock=1"}
+        with closing(Encoder(draft / SEEK_COPY, 30, options)) as seek_copy:
+            index = decode(seek_copy)
+        seek_entries = survey(Source(draft / SEEK_COPY, "mov", source.name)).foretold_index().entries
     np.savez_compressed(
         draft / INDEX, times=index.times, entries=_rows(index.entries), seek_entries=_rows(seek_entries)
     )

@@ -50,10 +50,6 @@ class Survey:
     """Whether each of those packets gives one frame."""
     stamps_give_order: bool
 
-    @property
-    def longest_gop(self) -> int:
-        return int(np.diff(self.keys, prepend=0, append=len(self.stamps)).max())
-
     def foretold_index(self) -> FrameIndex:
         """The index of a regular video."""
         keys = self.stamps[self.keys]

@@ -41,7 +41,7 @@ class Geometry:
         """The colour matrix and range are the frame's own. A frame of another size is scaled to the clip's."""
         width, height = (self.height, self.width) if self.transposed else (self.width, self.height)
         converted = converter.reformat(frame, width, height, "rgb24", threads=1)
-        rgb = converted.to_ndarray()
+        rgb: np.ndarray = converted.to_ndarray()
         if self.transposed:
             rgb = cv2.transpose(rgb)
         if self.flip_x or self.flip_y:

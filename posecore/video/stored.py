@@ -12,6 +12,7 @@ import threading
 from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
+from zipfile import BadZipFile
 
 import cv2
 import numpy as np
@@ -47,6 +48,32 @@ def fingerprint(path: Path, name: str) -> str:
     return digest.hexdigest()
 
 
+def _open_stored(folder: Path) -> tuple[Clip, Clip]:
+    """The exact clip and the quick one."""
+    record = json.loads((folder / RECORD).read_bytes())
+    if record["version"] > FORMAT_VERSION:
+        raise InputError(f"{folder}: this clip was added by a newer version of Posemend")
+    name = record["name"]
+    original = Path(record["link"]) if record["link"] else folder / ORIGINAL
+    if not original.exists():
+        raise InputError(f"{name}: it is no longer at {original}")
+    if fingerprint(original, name) != record["fingerprint"]:
+        raise InputError(f"{name}: {original} has changed since it was added")
+    if record["kind"] == "frames":
+        frames = FrameFolder(original, name) if original.is_dir() else FrameZip(original, name)
+        return frames, frames
+
+    with np.load(folder / INDEX) as arrays:
+        times, entries, seek_entries = (arrays[key] for key in ("times", "entries", "seek_entries"))
+    index = FrameIndex(Geometry(**record["geometry"]), times, record["fps"], dict(entries.tolist()))
+    video = VideoFile(Source(original, record["kind"], name), index)
+    if not (folder / SEEK_COPY).exists():
+        return video, video
+    return video, VideoFile(
+        Source(folder / SEEK_COPY, "mov", name), replace(index, entries=dict(seek_entries.tolist()))
+    )
+
+
 class StoredClip(Clip):
     """A clip that `import_clip` made. `read` and `frames` give the original's exact pixels."""
 
@@ -54,31 +81,12 @@ class StoredClip(Clip):
     """The same frames, quick to reach in any order. Where that takes a seek copy, its pixels are very near."""
 
     def __init__(self, folder: Path) -> None:
-        folder = folder.absolute()
         try:
-            record = json.loads((folder / RECORD).read_bytes())
-        except (OSError, ValueError) as error:
+            self._exact, self.quick = _open_stored(folder.absolute())
+        except InputError:
+            raise
+        except (FileNotFoundError, EOFError, KeyError, ValueError, BadZipFile) as error:
             raise InputError(f"{folder}: this clip's files are missing or damaged") from error
-        name = record["name"]
-        if record["version"] > FORMAT_VERSION:
-            raise InputError(f"{name}: it was added by a newer version of Posemend")
-        original = Path(record["link"]) if record["link"] else folder / ORIGINAL
-        if not original.exists():
-            raise InputError(f"{name}: it is no longer at {original}")
-        if fingerprint(original, name) != record["fingerprint"]:
-            raise InputError(f"{name}: {original} has changed since it was added")
-
-        self._exact: Clip
-        if record["kind"] == "frames":
-            self._exact = self.quick = FrameFolder(original, name) if original.is_dir() else FrameZip(original, name)
-        else:
-            with np.load(folder / INDEX) as arrays:
-                times, entries, seek_entries = (arrays[key] for key in ("times", "entries", "seek_entries"))
-            index = FrameIndex(Geometry(**record["geometry"]), times, record["fps"], dict(entries.tolist()))
-            self._exact = self.quick = VideoFile(Source(original, record["kind"], name), index)
-            if (folder / SEEK_COPY).exists():
-                seek_index = replace(index, entries=dict(seek_entries.tolist()))
-                self.quick = VideoFile(Source(folder / SEEK_COPY, "mov", name), seek_index)
         self.width, self.height = self._exact.width, self._exact.height
         self.fps, self.times = self._exact.fps, self._exact.times
         self._jpegs = JpegFrames(self.quick)

@@ -1,6 +1,7 @@
 """A video file as a clip."""
 
 import threading
+import weakref
 from collections.abc import Generator
 
 import numpy as np
@@ -25,6 +26,7 @@ class VideoFile(Clip):
         self._idle: list[Decoder] = []
         self._closed = False
         self._lock = threading.Lock()
+        weakref.finalize(self, _close_all, self._idle).atexit = False
 
     def _decode(self, start: int, stop: int) -> Generator[np.ndarray, None, None]:
         decoder = self._borrow(start)
@@ -81,8 +83,12 @@ class VideoFile(Clip):
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            while self._idle:
-                self._idle.pop().close()
+            _close_all(self._idle)
+
+
+def _close_all(decoders: list[Decoder]) -> None:
+    while decoders:
+        decoders.pop().close()
 
 
 def _steps(decoder: Decoder, number: int) -> float:
