@@ -9,7 +9,7 @@ from posecore.errors import InputError
 
 
 def for_each_clip(source: Path, keys: Path | None, out: Path, work: Callable[[Path, Path | None, Path], None]) -> None:
-    """Call `work(clip, its keys, its output)`. For a tree, `keys` and `out` mirror it, and a bad file stops no other."""
+    """Call `work(clip, its keys, its output)`. `keys` and `out` mirror a tree, where a bad file stops no other."""
     from posecore.video import VIDEO_SUFFIXES
 
     files = sorted(source.rglob("*")) if source.is_dir() else []

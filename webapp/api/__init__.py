@@ -1,0 +1,1 @@
+"""The HTTP API, one blueprint a topic. The pages use nothing else."""

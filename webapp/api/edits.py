@@ -1,0 +1,49 @@
+"""Making edits, and reading the log."""
+
+import secrets
+from typing import Any
+
+from apiflask import APIBlueprint
+from pydantic import BaseModel, Field
+
+from webapp.api.shapes import edit_shape
+from webapp.context import author, load_clip, services
+from webapp.store import log
+from webapp.store.operations import Number, Operation, Strict
+
+blueprint = APIBlueprint("edits", __name__)
+
+
+class NewEdit(Strict):
+    operation: Operation = Field(discriminator="type")
+    key: str = Field(default_factory=lambda: secrets.token_hex(16), min_length=8, max_length=64)
+    client: str = Field("api", max_length=64)
+    base: Number | None = None
+
+
+class Page(BaseModel):
+    before: Number | None = None
+    limit: int = Field(100, ge=1, le=1000)
+
+
+@blueprint.post("/clips/<int:clip_id>/edits")
+@blueprint.input(NewEdit, arg_name="body")
+def make_edit(clip_id: int, body: NewEdit) -> dict[str, Any]:
+    """Make an edit. It is on disk when the answer comes. If its `kind` is `conflict`, it is kept but not applied."""
+    with services().project.write() as session:
+        clip = load_clip(session, clip_id, even_deleted=True)
+        edit = log.already_made(session, body.key)
+        if edit is None:
+            sender = log.Sender(author(), body.client, body.key, body.base)
+            edit = log.commit(session, clip, sender, body.operation.draft(session, clip, sender.author))
+    services().wake("live")
+    return {"edit": edit and edit_shape(edit), "version": clip.version}
+
+
+@blueprint.get("/clips/<int:clip_id>/edits")
+@blueprint.input(Page, location="query", arg_name="query")
+def history(clip_id: int, query: Page) -> dict[str, Any]:
+    """The log, from the newest entry or from just `before` a revision."""
+    with services().project.read() as session:
+        clip = load_clip(session, clip_id, even_deleted=True)
+        return {"edits": [edit_shape(edit) for edit in log.history(session, clip, query.before, query.limit)]}

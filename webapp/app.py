@@ -1,0 +1,70 @@
+"""The application factory."""
+
+import mimetypes
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+import orjson
+from apiflask import APIFlask, HTTPError
+from flask import render_template, request
+from flask.json.provider import JSONProvider
+from flask.typing import ResponseReturnValue
+from sqlalchemy.exc import OperationalError
+
+from posecore.errors import InputError
+from webapp import pages
+from webapp.api import clips, edits, exports, jobs, poses, review, uploads
+from webapp.assets import asset_folder
+from webapp.context import Services
+from webapp.security import protect
+from webapp.store.project import Project
+
+MAX_JSON_BYTES = 2**20
+
+
+class _Json(JSONProvider):
+    """Writes arrays directly, and NaN as null."""
+
+    def dumps(self, obj: Any, **kwargs: Any) -> str:
+        return orjson.dumps(obj, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS).decode()
+
+    def loads(self, s: str | bytes, **kwargs: Any) -> Any:
+        return orjson.loads(s)
+
+
+def create_app(project: Project, wake: Callable[[str], None]) -> APIFlask:
+    """`wake(lane)` is called whenever there is background work for that lane."""
+    mimetypes.add_type("text/javascript", ".js")  # some Windows registries say text/plain, which browsers refuse
+    app = APIFlask(
+        "webapp",
+        title="Posemend",
+        version=version("posemend"),
+        spec_path="/api/openapi.json",
+        docs_path=None,
+        static_folder=asset_folder("static"),
+        static_url_path="/static",
+    )
+    app.json = _Json(app)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_JSON_BYTES
+    app.extensions["posemend"] = Services(project, wake)
+    protect(app)
+    app.register_blueprint(pages.blueprint)
+    for topic in (clips, edits, exports, jobs, poses, review, uploads):
+        app.register_blueprint(topic.blueprint, url_prefix="/api")
+    app.error_processor(lambda error: _failure(_message(error), error.status_code))
+    app.register_error_handler(InputError, lambda error: _failure(str(error), 422))
+    app.register_error_handler(OSError, lambda error: _failure(f"The project's disk failed: {error.strerror}", 503))
+    app.register_error_handler(OperationalError, lambda error: _failure(f"The database failed: {error.orig}", 503))
+    return app
+
+
+def _message(error: HTTPError) -> str:
+    faults = [f"{name}: {why[0]}" for fields in dict(error.detail or {}).values() for name, why in fields.items()]
+    return "; ".join(faults[:3]) or str(error.message)
+
+
+def _failure(message: str, status: int) -> ResponseReturnValue:
+    if request.path.startswith("/api/"):
+        return {"message": message}, status
+    return render_template("error.html", message=message), status

@@ -1,0 +1,8 @@
+"""Long work, done in worker processes so that the editor never waits for it."""
+
+LANES = {
+    "files": ("import", "export"),
+    "poses": ("track", "correct", "propagate", "score"),
+    "live": (),
+}
+"""One worker each, with the kinds of job that it takes, the most urgent first. `live` propagates after each edit."""

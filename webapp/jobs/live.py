@@ -1,0 +1,186 @@
+"""Keeping the propagated layer fresh: the frames beside an edit at once, and the rest when the labeller pauses."""
+
+import threading
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from posecore.poses import Poses, Track
+from posecore.progress import Progress, no_progress
+from posecore.propagate import neighbouring_frames, propagate_frames, stale_frames
+from posecore.video import ClipCache
+from webapp.jobs.running import explain
+from webapp.store import ranges
+from webapp.store.clips import people_of
+from webapp.store.layers import pause_propagation, save_propagated
+from webapp.store.project import Project
+from webapp.store.runs import frames_of, runs_of
+from webapp.store.skeletons import as_skeleton
+from webapp.store.tables import ClipRow, Job, Person, Summary
+from webapp.store.values import guide_values, human_labels
+
+_PAUSE_SECONDS = 0.7
+"""How long after an edit the far frames wait, so that they are not in the way of the next edit's near ones."""
+_PIECE = 60
+"""Frames that are worked out and stored at a time."""
+_PEOPLE_KEPT = 8
+
+
+class _Interrupted(Exception):
+    pass
+
+
+@dataclass
+class _Inputs:
+    """A person's labels and guide, kept between edits so that only changed blocks are read again."""
+
+    keys: Track
+    gone: np.ndarray
+    guide: Track
+    guide_runs: tuple[int, ...]
+    version: int = -1
+
+
+class Propagator:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._videos = ClipCache(2)
+        self._inputs: dict[int, _Inputs] = {}
+
+    def close(self) -> None:
+        self._videos.close()
+
+    def step(self, person_id: int, progress: Progress = no_progress) -> int:
+        """Recompute the most urgent piece of a person's stale frames. Returns how many were stale before it."""
+        with self._project.read() as session:
+            person = session.get_one(Person, person_id)
+            if not person.edited and not person.stale:
+                return 0
+            clip, inputs = person.clip, self._read_inputs(session, person)
+        frames, stale = _plan(person, inputs)
+        labelled = (inputs.keys.state.astype(bool) | inputs.gone).any(axis=0)
+        if labelled.any():
+            video = self._videos.get(self._project.media(clip.media)).quick
+            guide = inputs.guide if inputs.guide.present.any() else None
+            poses = propagate_frames(video, inputs.keys, frames, guide, gone=inputs.gone, progress=progress)
+        else:
+            poses = Poses.empty(inputs.keys.skeleton, len(frames))
+        said = np.broadcast_to(labelled, poses.state.shape)  # of a joint with no label, the guide has the last word
+        left = ranges.without(stale, [[frames[0], frames[-1]]])
+        with self._project.write() as session:
+            save_propagated(session, session.get_one(Person, person_id), person.inputs, frames, poses, said, left)
+        return sum(last + 1 - first for first, last in stale)
+
+    def _read_inputs(self, session: Session, person: Person) -> _Inputs:
+        clip, skeleton = person.clip, as_skeleton(person.clip.skeleton)
+        guide_runs = tuple(run.id for layer, run in runs_of(session, person).items() if layer != "propagated")
+        inputs = self._inputs.pop(person.id, None)
+        if inputs and (inputs.guide_runs, inputs.keys.skeleton) == (guide_runs, skeleton):
+            newer = select(Summary.block).where(Summary.person_id == person.id, Summary.version > inputs.version)
+            blocks = ranges.union([[block, block] for block in session.scalars(newer)], [])
+            changed = [frames_of(range(first, last + 1), clip.frames) for first, last in blocks]
+        else:
+            keys, guide = Track.empty(skeleton, clip.frames), Track.empty(skeleton, clip.frames)
+            inputs, changed = _Inputs(keys, keys.state.astype(bool), guide, guide_runs), [range(clip.frames)]
+        for frames in changed:
+            rows, labels = slice(frames.start, frames.stop), human_labels(session, person, frames)
+            inputs.keys[rows], inputs.gone[rows] = labels.poses, labels.gone
+            inputs.guide[rows] = guide_values(session, person, frames)
+        inputs.version = clip.version
+        self._inputs[person.id] = inputs
+        if len(self._inputs) > _PEOPLE_KEPT:
+            del self._inputs[next(iter(self._inputs))]
+        return inputs
+
+
+def _plan(person: Person, inputs: _Inputs) -> tuple[range, ranges.Ranges]:
+    """The frames to work out next, and all that are stale."""
+    keys, gone, clip = inputs.keys, inputs.gone, person.clip
+    stale, focus = person.stale, clip.last_frame
+    if person.edited:
+        ends = {person.edited[0][0], person.edited[-1][1]}
+        reached = [stale_frames(keys, frame, gone, removed=range(len(keys.skeleton))) for frame in ends]
+        stale = ranges.union(stale, [[min(r.start for r in reached), max(r.stop for r in reached) - 1]])
+        stale = ranges.union(stale, person.edited)
+        if ranges.common(person.edited, [[focus, focus]]):
+            near = neighbouring_frames(keys, focus, gone)
+            open_ended = not (keys.present[focus + 1 :].any() or gone[focus + 1 :].any())
+            # Past the last keyframe the labeller goes to the next one, so its first guess is what is urgent.
+            return range(near.start, min(focus + clip.stride + 1, clip.frames) if open_ended else near.stop), stale
+    first, last = min(stale, key=lambda piece: max(piece[0] - focus, focus - piece[1]))
+    start = min(max(focus, first), last)
+    # Far from any keyframe, a piece is reached only by following from one, so pieces grow with that distance.
+    size = max(_PIECE, int(np.abs(np.flatnonzero(keys.present) - start).min(initial=clip.frames)))
+    if start == last:
+        return range(max(first, last + 1 - size), last + 1), stale
+    return range(start, min(start + size, last + 1)), stale
+
+
+def serve_edits(project: Project, woken: threading.Event) -> None:
+    """The `live` worker's whole life."""
+    _warm_up()
+    propagator = Propagator(project)
+    while True:
+        woken.clear()
+        person = _most_urgent(project)
+        if person is None or person.stale_since is None:
+            woken.wait()
+        elif not person.edited and 0 < (wait := person.stale_since + _PAUSE_SECONDS - time.time()) <= _PAUSE_SECONDS:
+            woken.wait(wait)
+        else:
+            try:
+                propagator.step(person.id, no_progress if person.edited else _give_way(project, woken))
+            except _Interrupted:
+                pass
+            except Exception as error:
+                with project.write() as session:
+                    pause_propagation(session, session.get_one(Person, person.id), explain(error))
+
+
+def _most_urgent(project: Project) -> Person | None:
+    with project.read() as session:
+        waiting = select(Person).where(Person.stale_since.is_not(None)).order_by(Person.stale_since.desc())
+        people = session.scalars(waiting.limit(100)).all()
+    return next((person for person in people if person.edited), people[0] if people else None)
+
+
+def _give_way(project: Project, woken: threading.Event) -> Progress:
+    def check(done: int, total: int) -> None:
+        if woken.is_set():
+            woken.clear()
+            if (person := _most_urgent(project)) and person.edited:
+                raise _Interrupted
+
+    return check
+
+
+def _warm_up() -> None:
+    """Load the compiled kernels while the page opens, and not during the first edit."""
+    from posecore.sample import sample_clip
+
+    clip, track = sample_clip(frames=3)
+    track[[1]] = Poses.empty(track.skeleton, 1)
+    propagate_frames(clip, track, range(1, 2))
+
+
+def settle(project: Project, clip_id: int, progress: Progress) -> None:
+    """Leave no frame of the clip stale."""
+    with project.read() as session:
+        clip = session.get_one(ClipRow, clip_id)
+        people = people_of(session, clip)
+    propagator = Propagator(project)
+    try:
+        for index, person in enumerate(people):
+            while stale := propagator.step(person.id):
+                progress((index + 1) * clip.frames - stale, len(people) * clip.frames)
+    finally:
+        propagator.close()
+
+
+def run_propagate(project: Project, job: Job, progress: Progress) -> None:
+    """What retrying a failed propagation does."""
+    if job.clip_id is not None:
+        settle(project, job.clip_id, progress)

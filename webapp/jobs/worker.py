@@ -1,0 +1,40 @@
+"""A worker process: `python -m webapp.jobs.worker PROJECT LANE`."""
+
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from webapp.jobs import LANES
+
+
+def main(folder: str, lane: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which then closes our input
+    if lane != "live" and hasattr(os, "nice"):
+        os.nice(10)
+    from webapp.store.project import Project
+
+    woken = threading.Event()
+    threading.Thread(target=_listen, args=(woken,), daemon=True).start()
+    with Project(Path(folder)) as project:
+        if lane == "live":
+            from webapp.jobs.live import serve_edits
+
+            serve_edits(project, woken)
+        else:
+            from webapp.jobs.running import run_waiting
+
+            while woken.wait():
+                woken.clear()
+                run_waiting(project, LANES[lane])
+
+
+def _listen(woken: threading.Event) -> None:
+    while os.read(sys.stdin.fileno(), 4096):
+        woken.set()
+    os._exit(0)  # all that we write is whole or not at all, and the next server starts the job again
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

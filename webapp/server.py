@@ -1,0 +1,97 @@
+"""Serving a project."""
+
+import errno
+import logging
+import shutil
+import signal
+import socket
+import sqlite3
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import select
+from waitress.server import create_server
+
+from posecore.errors import InputError
+from webapp.api.uploads import MAX_UPLOAD_BYTES
+from webapp.app import create_app
+from webapp.jobs.supervisor import Supervisor
+from webapp.security import is_loopback
+from webapp.store.jobs import ACTIVE
+from webapp.store.project import Project
+from webapp.store.tables import Job
+
+DEFAULT_PORTS = range(8740, 8760)
+_DAY = 24 * 3600
+
+
+def serve(folder: Path, host: str, port: int | None, on_ready: Callable[[str], None]) -> None:
+    """Serve until interrupted. `on_ready` gets the address. With no `port`, the first free default one is taken."""
+    if not is_loopback(host):
+        raise InputError(
+            f"{host}: Posemend has no accounts, so it serves only this machine (127.0.0.1, ::1 or localhost); "
+            "reach it from another through an SSH tunnel"
+        )
+    with _listen(host, port) as listener, Project(folder, create=True) as project, _only_server(project):
+        _sweep(project)
+        supervisor = Supervisor(project)
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page's burst of requests is no cause to warn
+        server = create_server(
+            create_app(project, supervisor.wake),
+            sockets=[listener],
+            threads=8,
+            max_request_body_size=MAX_UPLOAD_BYTES,
+            recv_bytes=2**18,
+            ident="Posemend",
+        )
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        supervisor.start()
+        try:
+            on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+            server.run()
+        finally:
+            supervisor.stop()
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    ports = DEFAULT_PORTS if port is None else [port]
+    for candidate in ports:
+        try:
+            return socket.create_server((host, candidate), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+    raise InputError(f"{host}: port {ports[0]} is in use; choose another with --port")
+
+
+@contextmanager
+def _only_server(project: Project) -> Iterator[None]:
+    """SQLite's file lock works on every system, and goes with the process however that ends."""
+    try:
+        lock = sqlite3.connect(project.folder / "server.lock", timeout=0)
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN EXCLUSIVE")
+    except sqlite3.OperationalError as error:
+        busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+        cause = "another Posemend server has this project open" if busy else f"it cannot be written to ({error})"
+        raise InputError(f"{project.folder}: {cause}") from error
+    with closing(lock):
+        yield
+
+
+def _sweep(project: Project) -> None:
+    """Remove what interrupted uploads, imports and exports left behind."""
+    with project.read() as session:
+        waiting = session.scalars(select(Job).where(Job.kind == "import", Job.status.in_(ACTIVE)))
+        needed = {job.settings["upload"] for job in waiting}
+    for upload in project.folder.glob("uploads/*"):
+        if upload.name not in needed:
+            shutil.rmtree(upload, ignore_errors=True)
+    for scratch in project.folder.glob("exports/.*.part"):
+        scratch.unlink()
+    for scratch in project.folder.glob("media/.*.part"):
+        if scratch.stat().st_mtime < time.time() - _DAY:  # a newer one may belong to a running `posemend add`
+            shutil.rmtree(scratch, ignore_errors=True)

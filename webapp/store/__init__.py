@@ -1,0 +1,1 @@
+"""A project's database, and the only code that writes to it."""

@@ -1,0 +1,128 @@
+"""Changes: the steps that an edit is made of. Each holds its `before` and `after`, so each can be reversed.
+
+    {"what": "points", "person", "frame", "before", "after"}     points by joint id; None where there is no label
+    {"what": "hidden", "person", "key", "ranges", "before", "after"}     whether those frames are in `Person.hidden`
+    {"what": "person", "person", "field", "before", "after"}
+    {"what": "clip", "field", "before", "after"}
+
+The log stores them as they are, so these shapes are part of the project format.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import delete, insert
+from sqlalchemy.orm import Session
+
+from webapp.store import ranges, summaries
+from webapp.store.layers import mark_edited
+from webapp.store.runs import blocks_of, frames_of
+from webapp.store.tables import MAIN_LABELS, ClipRow, Label, Person
+from webapp.store.values import stored_points
+
+Change = dict[str, Any]
+
+
+def reverse(changes: Sequence[Change]) -> list[Change]:
+    return [change | {"before": change["after"], "after": change["before"]} for change in reversed(changes)]
+
+
+def targets(changes: Iterable[Change]) -> dict[tuple[int, int, str], Any]:
+    """The points that the changes leave behind, by (person, frame, joint id)."""
+    return {
+        (change["person"], change["frame"], joint): point
+        for change in changes
+        if change["what"] == "points"
+        for joint, point in change["after"].items()
+    }
+
+
+def net_effect(changes: Sequence[Change]) -> list[Change]:
+    """The same outcome with one change to each point, field and frame, as `rebase` needs."""
+    net: dict[tuple[object, ...], Change] = {}
+    for change in changes:
+        place = tuple(change.get(name) for name in ("what", "person", "frame", "key", "field"))
+        if change["what"] == "hidden":
+            for side, combine in ((change["after"], ranges.union), (not change["after"], ranges.without)):
+                so_far = net.get((*place, side), {}).get("ranges", [])
+                net[*place, side] = change | {"after": side, "ranges": combine(so_far, change["ranges"])}
+        elif change["what"] == "points" and place in net:
+            net[place] = change | {"after": net[place]["after"] | change["after"]}
+        else:
+            net[place] = change
+    return list(net.values())
+
+
+def rebase(session: Session, clip: ClipRow, changes: Sequence[Change]) -> list[Change]:
+    """The changes with `before` set to what is there now, less those that would change nothing."""
+    stored = _points_under(session, changes)
+    kept = []
+    for change in changes:
+        if change["what"] == "points":
+            now = stored[change["person"]].get(change["frame"], {})
+            after = {joint: point for joint, point in change["after"].items() if point != now.get(joint)}
+            change = change | {"before": {joint: now.get(joint) for joint in after}, "after": after}
+        elif change["what"] == "hidden":
+            now_hidden = session.get_one(Person, change["person"]).hidden.get(change["key"], [])
+            differing = (ranges.without if change["after"] else ranges.common)(change["ranges"], now_hidden)
+            change = change | {"ranges": differing, "before": change["after"] ^ bool(differing)}
+        else:
+            change = change | {"before": getattr(_row(session, clip, change), change["field"])}
+        if change["before"] != change["after"]:
+            kept.append(change)
+    return kept
+
+
+def apply(session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
+    """Make the changes, and bring up to date all that follows from them."""
+    touched: dict[int, ranges.Ranges] = defaultdict(list)
+    _write_points(session, [change for change in changes if change["what"] == "points"])
+    for change in changes:
+        if change["what"] == "points":
+            touched[change["person"]].append([change["frame"], change["frame"]])
+        elif change["what"] == "hidden":
+            person = session.get_one(Person, change["person"])
+            combine = ranges.union if change["after"] else ranges.without
+            hidden = person.hidden | {change["key"]: combine(person.hidden.get(change["key"], []), change["ranges"])}
+            person.hidden = {key: frames for key, frames in hidden.items() if frames}
+            touched[person.id] += change["ranges"]
+        else:
+            setattr(_row(session, clip, change), change["field"], change["after"])
+    for person_id, frames in touched.items():
+        person = session.get_one(Person, person_id)
+        mark_edited(person, ranges.union(frames, []))
+        blocks = (blocks_of(range(first, last + 1)) for first, last in frames)
+        for first, last in ranges.union([[block[0], block[-1]] for block in blocks], []):
+            summaries.refresh(session, person, frames_of(range(first, last + 1), clip.frames))
+    if any(change["what"] == "person" for change in changes):
+        summaries.recount(session, clip)
+    clip.version += 1
+
+
+def _row(session: Session, clip: ClipRow, change: Change) -> ClipRow | Person:
+    return clip if change["what"] == "clip" else session.get_one(Person, change["person"])
+
+
+def _points_under(session: Session, changes: Sequence[Change]) -> dict[int, dict[int, dict[str, Any]]]:
+    """By person and frame, the labels stored from the first to the last frame that the changes name."""
+    frames = defaultdict(list)
+    for change in changes:
+        if change["what"] == "points":
+            frames[change["person"]].append(change["frame"])
+    return {
+        person_id: stored_points(session, session.get_one(Person, person_id), range(min(named), max(named) + 1))
+        for person_id, named in frames.items()
+    }
+
+
+def _write_points(session: Session, changes: Sequence[Change]) -> None:
+    for person_id, stored in _points_under(session, changes).items():
+        own = [change for change in changes if change["person"] == person_id]
+        for change in own:
+            merged = stored.get(change["frame"], {}) | change["after"]
+            stored[change["frame"]] = {joint: point for joint, point in merged.items() if point is not None}
+        key = {"person_id": person_id, "label_set": MAIN_LABELS}
+        session.execute(delete(Label).filter_by(**key).where(Label.frame.between(min(stored), max(stored))))
+        if rows := [key | {"frame": frame, "points": points} for frame, points in stored.items() if points]:
+            session.execute(insert(Label), rows)

@@ -1,0 +1,79 @@
+"""The queue of long work."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from webapp.store.tables import ClipRow, Job, Person
+
+ACTIVE = ("queued", "running")
+
+
+def enqueue(session: Session, kind: str, caption: str, settings: dict[str, Any], clip: ClipRow | None = None) -> Job:
+    """Add a job, or return the same one if it is waiting already."""
+    clip_id = clip.id if clip else None
+    waiting = session.scalars(select(Job).filter_by(kind=kind, clip_id=clip_id, status="queued"))
+    job = next((job for job in waiting if job.settings == settings), None)
+    if job is None:
+        job = Job(kind=kind, clip_id=clip_id, caption=caption, settings=settings)
+        session.add(job)
+        session.flush()
+    return job
+
+
+def claim(session: Session, kinds: Sequence[str]) -> Job | None:
+    """Take the oldest waiting job of the first of `kinds` that has one."""
+    for kind in kinds:
+        if job := session.scalar(select(Job).filter_by(status="queued", kind=kind).order_by(Job.id).limit(1)):
+            job.status = "running"
+            return job
+    return None
+
+
+def update_running(session: Session, job_id: int, **columns: Any) -> bool:
+    """Set a job's columns; False if it is no longer running, as after a cancel."""
+    changed = update(Job).filter_by(id=job_id, status="running").values(**columns).returning(Job.id)
+    return session.scalar(changed) is not None
+
+
+def release_running(session: Session, kinds: Collection[str], **columns: Any) -> None:
+    """Settle the jobs whose worker is gone."""
+    session.execute(update(Job).where(Job.status == "running", Job.kind.in_(kinds)).values(**columns))
+
+
+def cancel(job: Job) -> None:
+    """Stop a job that is not over, and take it off the list. Its worker notices at its next report."""
+    if job.status in ACTIVE:
+        job.status = "cancelled"
+    job.dismissed = True
+
+
+def retry(job: Job) -> None:
+    if job.status == "failed":
+        job.status, job.progress, job.error, job.dismissed = "queued", 0.0, None, False
+
+
+def noteworthy(session: Session, clip: ClipRow | None = None) -> Sequence[Job]:
+    """What a user wants to see: jobs under way, and failures and exports until they are dismissed."""
+    shown = Job.status.in_((*ACTIVE, "failed")) | ((Job.status == "done") & (Job.kind == "export"))
+    jobs = select(Job).where(shown, ~Job.dismissed).order_by(Job.id)
+    return session.scalars(jobs if clip is None else jobs.filter_by(clip_id=clip.id)).all()
+
+
+def enqueue_tracking(session: Session, clip: ClipRow, people: Sequence[Person], method: str = "local") -> Job:
+    settings = {"people": [person.id for person in people], "method": method}
+    return enqueue(session, "track", f"Tracking {clip.name}", settings, clip)
+
+
+def enqueue_correction(session: Session, clip: ClipRow, people: Sequence[Person], mode: str = "double") -> Job:
+    settings = {"people": [person.id for person in people], "mode": mode}
+    return enqueue(session, "correct", f"Correcting {clip.name}", settings, clip)
+
+
+def cancel_work_on(session: Session, person: Person) -> None:
+    """Cancel the tracking and correction of this person alone, which a new pick makes pointless."""
+    for job in session.scalars(select(Job).where(Job.clip_id == person.clip_id, Job.status.in_(ACTIVE))):
+        if job.settings.get("people") == [person.id]:
+            cancel(job)

@@ -1,0 +1,97 @@
+"""Putting machine results into a project, and knowing when they are out of date."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from posecore.poses import Poses, Track
+from webapp.store import ranges, summaries
+from webapp.store.project import Project
+from webapp.store.runs import LAYERS, new_run, runs_of, write_run
+from webapp.store.tables import BLOCK, Job, Label, Person, Run
+
+_BATCH = 16 * BLOCK
+_GAP_SECONDS = 0.03
+
+
+def save_layer(
+    project: Project,
+    person_id: int,
+    layer: str,
+    track: Track,
+    *,
+    settings: Mapping[str, Any],
+    made_from: Mapping[str, Any],
+) -> None:
+    """Replace a person's layer. It appears whole, but is written in short turns between which edits get through."""
+    with project.write() as session:
+        person = session.get_one(Person, person_id)
+        run = new_run(session, person, layer, track.skeleton, complete=False, settings=settings, made_from=made_from)
+    for frames in _batches(len(track)):
+        with project.write() as session:
+            write_run(session, run, frames, track[frames.start : frames.stop])
+    with project.write() as session:
+        # A correction refines one tracked run, and goes with it.
+        replaced = (layer, "corrected") if layer == "tracked" else (layer,)
+        session.execute(delete(Run).where(Run.person_id == person_id, Run.layer.in_(replaced), Run.id != run.id))
+        session.get_one(Run, run.id).complete = True
+        if layer in LAYERS:
+            mark_stale(session, session.get_one(Person, person_id))
+    if layer in LAYERS:
+        for frames in _batches(len(track)):
+            with project.write() as session:
+                summaries.refresh(session, session.get_one(Person, person_id), frames)
+
+
+def _batches(frames: int) -> Iterator[range]:
+    for start in range(0, frames, _BATCH):
+        if start:
+            time.sleep(_GAP_SECONDS)  # a writer in another process only gets its turn by finding the lock free
+        yield range(start, min(start + _BATCH, frames))
+
+
+def mark_edited(person: Person, edited: ranges.Ranges) -> None:
+    """Ask for propagation around frames whose labels or guide changed."""
+    person.inputs += 1
+    person.edited = ranges.union(person.edited, edited)
+    person.stale_since = time.time()
+
+
+def mark_stale(session: Session, person: Person) -> None:
+    """Ask for propagation of the whole clip, if there is anything to propagate."""
+    person.inputs += 1
+    if session.scalar(select(Label.frame).filter_by(person_id=person.id).limit(1)) is not None:
+        person.stale = [[0, person.clip.frames - 1]]
+        person.stale_since = time.time()
+
+
+def save_propagated(
+    session: Session, person: Person, inputs: int, frames: range, poses: Poses, said: np.ndarray, stale: ranges.Ranges
+) -> bool:
+    """Store propagated frames and what is still `stale`, unless the `inputs` they came from have since changed."""
+    if person.inputs != inputs:
+        return False
+    run = runs_of(session, person).get("propagated") or new_run(
+        session, person, "propagated", poses.skeleton, complete=True, settings={}, made_from={}
+    )
+    write_run(session, run, frames, poses, said)
+    person.edited, person.stale = [], stale
+    if not stale:
+        person.stale_since = None
+    summaries.refresh(session, person, frames)
+    return True
+
+
+def pause_propagation(session: Session, person: Person, error: str) -> None:
+    """Report a failure, and try no more until the next edit or a retry."""
+    person.stale_since = None
+    for earlier in session.scalars(select(Job).filter_by(kind="propagate", clip_id=person.clip_id, status="failed")):
+        earlier.dismissed = True
+    caption = f"Filling between keyframes of {person.clip.name}"
+    session.add(
+        Job(kind="propagate", clip_id=person.clip_id, caption=caption, settings={}, status="failed", error=error)
+    )

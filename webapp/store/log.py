@@ -1,0 +1,110 @@
+"""The edit log: every change that a person makes goes through `commit`."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session, undefer
+
+from webapp.store.changes import Change, apply, net_effect, rebase, reverse, targets
+from webapp.store.tables import ClipRow, Edit
+
+
+@dataclass(frozen=True)
+class Sender:
+    author: str
+    client: str
+    key: str
+    base: int | None = None
+    """The revision that the sender was looking at; None to overwrite whatever is there."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An edit that is yet to be made."""
+
+    caption: str
+    frame: int | None
+    changes: Sequence[Change]
+    kind: str = "edit"
+
+
+def latest_revision(session: Session, clip: ClipRow) -> int:
+    return session.scalar(select(func.max(Edit.revision)).filter_by(clip_id=clip.id)) or 0
+
+
+def already_made(session: Session, key: str) -> Edit | None:
+    return session.scalar(select(Edit).filter_by(key=key))
+
+
+def stack_tops(session: Session, clip: ClipRow, author: str) -> tuple[Edit | None, Edit | None]:
+    """The entries that the author's next undo and next redo would reverse."""
+    own = select(Edit).filter_by(clip_id=clip.id, author=author).where(Edit.kind != "conflict")
+    last = session.scalar(own.order_by(Edit.revision.desc()).limit(1))
+    opposite = session.get(Edit, last.opposite) if last and last.opposite else None
+    return (opposite, last) if last and last.kind == "undo" else (last, opposite)
+
+
+def reversal(session: Session, clip: ClipRow, author: str, kind: str) -> Draft:
+    """The author's next `undo` or `redo`. It is empty if there is none."""
+    undo, redo = stack_tops(session, clip, author)
+    top = undo if kind == "undo" else redo
+    return Draft(top.caption, top.frame, reverse(top.changes), kind) if top else Draft("", None, [])
+
+
+def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edit | None:
+    """Log an edit and apply it; None if it changes nothing.
+
+    If it would overwrite points that another client changed unseen, it is logged as a `conflict` and not applied.
+    """
+    changes = rebase(session, clip, draft.changes)
+    if not (changes if draft.kind == "edit" else draft.caption):
+        return None
+    edit = Edit(
+        clip_id=clip.id,
+        key=sender.key,
+        author=sender.author,
+        client=sender.client,
+        kind=draft.kind,
+        caption=draft.caption,
+        frame=draft.frame,
+        changes=changes,
+    )
+    if _overwrites_unseen(session, clip, sender, changes):
+        edit.kind = "conflict"
+        clip.version += 1
+    else:
+        undo, redo = stack_tops(session, clip, sender.author)
+        own, other = (redo, undo) if draft.kind == "undo" else (undo, redo)
+        edit.below = own.revision if own else None
+        edit.opposite = other.below if other and draft.kind != "edit" else None
+        apply(session, clip, changes)
+        clip.edited_at = time.time()
+        if draft.frame is not None:
+            clip.last_frame = draft.frame
+    session.add(edit)
+    session.flush()
+    return edit
+
+
+def _overwrites_unseen(session: Session, clip: ClipRow, sender: Sender, changes: Sequence[Change]) -> bool:
+    if sender.base is None or not (mine := targets(changes)):
+        return False
+    unseen = select(Edit).where(
+        Edit.clip_id == clip.id, Edit.revision > sender.base, Edit.client != sender.client, Edit.kind != "conflict"
+    )
+    return any(mine.keys() & targets(edit.changes) for edit in session.scalars(unseen.options(undefer(Edit.changes))))
+
+
+def history(session: Session, clip: ClipRow, before: int | None, limit: int) -> Sequence[Edit]:
+    """Entries from the newest back."""
+    entries = select(Edit).filter_by(clip_id=clip.id).order_by(Edit.revision.desc()).limit(limit)
+    return session.scalars(entries if before is None else entries.where(Edit.revision < before)).all()
+
+
+def changes_back_to(session: Session, clip: ClipRow, revision: int) -> list[Change]:
+    """The changes that put the clip as it was just after that revision."""
+    later = select(Edit.changes).where(Edit.clip_id == clip.id, Edit.revision > revision, Edit.kind != "conflict")
+    made = [change for changes in session.scalars(later.order_by(Edit.revision)) for change in changes]
+    return net_effect(reverse(made))

@@ -1,0 +1,73 @@
+"""Block summaries: kept in step with every change, so that timelines and totals never read a whole clip."""
+
+from enum import IntEnum
+
+import numpy as np
+from sqlalchemy import delete, func, insert, select
+from sqlalchemy.orm import Session
+
+from posecore.poses import ABSENT
+from webapp.store.runs import blocks_of, frames_of
+from webapp.store.tables import BLOCK, ClipRow, Person, Summary
+from webapp.store.values import PLACED, current_values
+
+
+class Mark(IntEnum):
+    EMPTY = 0
+    MACHINE = 1
+    PARTLY_HUMAN = 2
+    ACCEPTED = 3
+    """Reviewed, with no joint moved."""
+    FIXED = 4
+    """Reviewed, with a joint placed by hand."""
+
+
+def refresh(session: Session, person: Person, frames: range) -> None:
+    """Summarise the blocks that hold those frames, and mark them as changed."""
+    clip, blocks = person.clip, blocks_of(frames)
+    values = current_values(session, person, frames_of(blocks, clip.frames))
+    reviewed = values.human.all(axis=1)
+    marks = np.select(
+        [reviewed & (values.source == PLACED).any(axis=1), reviewed, values.human.any(axis=1), values.poses.present],
+        [Mark.FIXED, Mark.ACCEPTED, Mark.PARTLY_HUMAN, Mark.MACHINE],
+        Mark.EMPTY,
+    )
+    doubt = (1 - values.poses.score).sum(axis=1, where=values.poses.state != ABSENT)
+    reviewed &= values.poses.present
+    clip.version += 1
+    rows = []
+    for index, block in enumerate(blocks):
+        part = slice(index * BLOCK, (index + 1) * BLOCK)
+        rows.append(
+            {
+                "person_id": person.id,
+                "block": block,
+                "version": clip.version,
+                "marks": "".join(map(str, marks[part].tolist())),
+                "doubts": (doubt[part] * 10).round().astype(int).tolist(),
+                "poses": int(values.poses.present[part].sum()),
+                "reviewed": int(reviewed[part].sum()),
+                "doubt": float(doubt[part].sum()),
+            }
+        )
+    replaced = (Summary.person_id == person.id) & Summary.block.between(blocks[0], blocks[-1])
+    old = session.execute(delete(Summary).where(replaced).returning(Summary.reviewed, Summary.doubt)).all()
+    session.execute(insert(Summary), rows)
+    if not person.deleted:
+        clip.reviewed += int(reviewed.sum()) - sum(row.reviewed for row in old)
+        clip.doubt = max(0.0, clip.doubt + float(doubt.sum()) - sum(row.doubt for row in old))
+
+
+def recount(session: Session, clip: ClipRow) -> None:
+    """Add up the clip's totals anew, after a person has come or gone."""
+    totals = select(func.sum(Summary.reviewed), func.sum(Summary.doubt)).join(Person)
+    reviewed, doubt = session.execute(totals.where(Person.clip_id == clip.id, ~Person.deleted)).one()
+    clip.reviewed, clip.doubt = reviewed or 0, doubt or 0.0
+
+
+def count_poses(session: Session, clip: ClipRow | None) -> dict[str, int]:
+    """How many poses the clip, or the project, has: `all`, and `reviewed`."""
+    totals = select(func.sum(Summary.poses), func.sum(Summary.reviewed)).join(Person).join(ClipRow)
+    scope = ~ClipRow.deleted if clip is None else ClipRow.id == clip.id
+    poses, reviewed = session.execute(totals.where(scope, ~Person.deleted)).one()
+    return {"all": poses or 0, "reviewed": reviewed or 0}

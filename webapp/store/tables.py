@@ -1,0 +1,197 @@
+"""The tables. A change here needs a migration, and `project.FORMAT` set to it."""
+
+import time
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, ForeignKey, Index, MetaData
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+BLOCK = 64
+"""Frames are stored, summarised and sent to the page in blocks of this many."""
+
+MAIN_LABELS = "main"
+
+_IDS_NEVER_RETURN = {"sqlite_autoincrement": True}
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {dict[str, Any]: JSON, list[Any]: JSON}
+
+
+class SkeletonRow(Base):
+    __tablename__ = "skeletons"
+    __table_args__ = _IDS_NEVER_RETURN
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    joints: Mapped[list[Any]]
+    """[id, name] in file order. Labels name a joint by its id, which outlives renaming and reordering."""
+    bones: Mapped[list[Any]]
+    """Pairs of joint ids."""
+
+    @property
+    def joint_ids(self) -> list[int]:
+        return [joint_id for joint_id, _ in self.joints]
+
+
+class ClipRow(Base):
+    __tablename__ = "clips"
+    __table_args__ = _IDS_NEVER_RETURN
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    media: Mapped[str] = mapped_column(unique=True)
+    """Its folder's name under `media/`."""
+    width: Mapped[int]
+    height: Mapped[int]
+    frames: Mapped[int]
+    fps: Mapped[float]
+    skeleton_id: Mapped[int] = mapped_column(ForeignKey("skeletons.id"))
+    stride: Mapped[int]
+    deleted: Mapped[bool] = mapped_column(default=False)
+    version: Mapped[int] = mapped_column(default=0)
+    """Rises whenever anything that the editor shows changes, by hand or by machine."""
+    reviewed: Mapped[int] = mapped_column(default=0)
+    """Poses whose joints are all a person's."""
+    doubt: Mapped[float] = mapped_column(default=0.0)
+    """How many joints are expected to be wrong."""
+    last_frame: Mapped[int] = mapped_column(default=0)
+    """Where the latest edit was."""
+    edited_at: Mapped[float | None]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+    skeleton: Mapped[SkeletonRow] = relationship(lazy="joined")
+
+
+class Person(Base):
+    """One track of a clip."""
+
+    __tablename__ = "people"
+    __table_args__ = _IDS_NEVER_RETURN
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    clip_id: Mapped[int] = mapped_column(ForeignKey("clips.id"), index=True)
+    number: Mapped[int]
+    """The `track_id` of exports, from 1."""
+    deleted: Mapped[bool] = mapped_column(default=False)
+    start: Mapped[dict[str, Any] | None]
+    """The frame and box in which the user picked them for tracking."""
+    hidden: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """Frame ranges: `away` for the person's absence, `LAYER:JOINT_ID` for rejected values, `no_slip` for warnings."""
+    inputs: Mapped[int] = mapped_column(default=0)
+    """Rises when anything that propagation starts from changes, so that an older result can be told and dropped."""
+    edited: Mapped[list[Any]] = mapped_column(default=list)
+    """Frame ranges that were edited since the last propagation."""
+    stale: Mapped[list[Any]] = mapped_column(default=list)
+    """Frame ranges whose propagated values are out of date."""
+    stale_since: Mapped[float | None] = mapped_column(index=True)
+    """The time of the latest change, while `edited` or `stale` holds anything."""
+
+    clip: Mapped[ClipRow] = relationship()
+
+
+class Label(Base):
+    """The human labels of one person on one frame."""
+
+    __tablename__ = "labels"
+
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"), primary_key=True)
+    label_set: Mapped[str] = mapped_column(primary_key=True, default=MAIN_LABELS)
+    frame: Mapped[int] = mapped_column(primary_key=True)
+    points: Mapped[dict[str, Any]]
+    """By joint id: [x, y, state, origin, author]. The origin is `placed`, or the layer it was accepted from."""
+
+
+class Run(Base):
+    """One machine result for a person. A layer is its newest complete run."""
+
+    __tablename__ = "runs"
+    __table_args__ = _IDS_NEVER_RETURN
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"), index=True)
+    layer: Mapped[str]
+    complete: Mapped[bool]
+    skeleton: Mapped[dict[str, Any]]
+    """The run's own skeleton, and under `names` what the clip's joints were called when it was made."""
+    settings: Mapped[dict[str, Any]]
+    made_from: Mapped[dict[str, Any]]
+    """`run`, the id of the run it refines; `labels`, a digest of the labels it learnt from, if any."""
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class RunBlock(Base):
+    __tablename__ = "run_blocks"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    block: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class Summary(Base):
+    """What the timeline shows of one block of a person. It follows from the tables above."""
+
+    __tablename__ = "summaries"
+
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"), primary_key=True)
+    block: Mapped[int] = mapped_column(primary_key=True)
+    version: Mapped[int]
+    """The clip's version when this block last changed."""
+    marks: Mapped[str]
+    """A digit a frame: a `summaries.Mark`."""
+    doubts: Mapped[list[Any]]
+    """Expected wrong joints in each frame, in tenths."""
+    poses: Mapped[int]
+    reviewed: Mapped[int]
+    doubt: Mapped[float] = mapped_column(index=True)
+
+
+class Edit(Base):
+    """One entry of the log. Rows are never changed or removed."""
+
+    __tablename__ = "edits"
+    __table_args__ = (Index("ix_edits_clip_id", "clip_id", "revision"), _IDS_NEVER_RETURN)
+
+    revision: Mapped[int] = mapped_column(primary_key=True)
+    clip_id: Mapped[int] = mapped_column(ForeignKey("clips.id"))
+    key: Mapped[str] = mapped_column(unique=True)
+    """Chosen by the sender, so that an edit that is sent twice is made once."""
+    author: Mapped[str]
+    client: Mapped[str]
+    """The tab or script that sent it."""
+    kind: Mapped[str]
+    """`edit`, `undo`, `redo`, or `conflict` for one that is kept but was not applied."""
+    caption: Mapped[str]
+    frame: Mapped[int | None]
+    changes: Mapped[list[Any]] = mapped_column(deferred=True)
+    below: Mapped[int | None]
+    """The revision under this one on its author's undo stack; for an undo, on the redo stack."""
+    opposite: Mapped[int | None]
+    """The top of the other stack after this edit."""
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = _IDS_NEVER_RETURN
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    clip_id: Mapped[int | None] = mapped_column(ForeignKey("clips.id"), index=True)
+    caption: Mapped[str]
+    settings: Mapped[dict[str, Any]]
+    status: Mapped[str] = mapped_column(default="queued", index=True)
+    """`queued`, `running`, `done`, `failed` or `cancelled`."""
+    progress: Mapped[float] = mapped_column(default=0.0)
+    error: Mapped[str | None]
+    result: Mapped[dict[str, Any] | None]
+    dismissed: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[float] = mapped_column(default=time.time)

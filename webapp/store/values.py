@@ -1,0 +1,129 @@
+"""What a person's pose is on each frame. Screen, score and export all ask here."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from posecore.poses import ABSENT, Poses
+from webapp.store import ranges
+from webapp.store.runs import LAYERS, read_layer, runs_of
+from webapp.store.skeletons import as_skeleton
+from webapp.store.tables import MAIN_LABELS, Label, Person
+
+SOURCES = ("none", *LAYERS, "accepted", "placed")
+NONE, ACCEPTED, PLACED = (SOURCES.index(name) for name in ("none", "accepted", "placed"))
+ORIGINS = {name: index for index, name in enumerate(SOURCES)}
+AWAY, NO_SLIP = "away", "no_slip"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Human labels over some frames."""
+
+    poses: Poses
+    given: np.ndarray
+    """(frames, joints) whether a person has settled the joint, also as absent."""
+    origin: np.ndarray
+    """(frames, joints) PLACED, or the place in SOURCES of the layer that it was accepted from."""
+
+    @property
+    def gone(self) -> np.ndarray:
+        """(frames, joints) the joints that a person marked as not there."""
+        return self.given & (self.poses.state == ABSENT)
+
+    def digest(self) -> str | None:
+        """Tells these labels from any others; None if they hold no point."""
+        if not self.poses.present.any():
+            return None
+        return hashlib.sha256(np.nan_to_num(self.poses.xy).tobytes() + self.poses.state.tobytes()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Values:
+    """Current values over some frames."""
+
+    poses: Poses
+    source: np.ndarray
+    """(frames, joints) each value's place in SOURCES."""
+
+    @property
+    def human(self) -> np.ndarray:
+        return self.source >= ACCEPTED
+
+
+def rejection_key(layer: str, joint_id: int) -> str:
+    return f"{layer}:{joint_id}"
+
+
+def rejected(person: Person, layer: str, frames: range) -> np.ndarray:
+    """(frames, joints) where the layer's value is passed over."""
+    keys = (rejection_key(layer, joint_id) for joint_id in person.clip.skeleton.joint_ids)
+    return np.stack([ranges.mask(person.hidden.get(key, []), frames) for key in keys], axis=1)
+
+
+def stored_points(session: Session, person: Person, frames: range) -> dict[int, dict[str, Any]]:
+    """`Label.points` by frame, for those of `frames` that have any."""
+    rows = select(Label.frame, Label.points).where(
+        Label.person_id == person.id, Label.label_set == MAIN_LABELS, Label.frame.between(frames.start, frames.stop - 1)
+    )
+    return {frame: points for frame, points in session.execute(rows)}
+
+
+def human_labels(session: Session, person: Person, frames: range) -> Labels:
+    """The labels that count: those on frames where the person is marked away are kept, but left out."""
+    poses = Poses.empty(as_skeleton(person.clip.skeleton), len(frames))
+    given, origin = np.zeros(poses.state.shape, bool), np.zeros(poses.state.shape, np.uint8)
+    place = {str(joint_id): index for index, joint_id in enumerate(person.clip.skeleton.joint_ids)}
+    away = ranges.mask(person.hidden.get(AWAY, []), frames)
+    points = [
+        (frame - frames.start, place[joint], x, y, state, ORIGINS[came_from])
+        for frame, by_joint in stored_points(session, person, frames).items()
+        if not away[frame - frames.start]
+        for joint, (x, y, state, came_from, _author) in by_joint.items()
+        if joint in place
+    ]
+    table = np.array(points, float).reshape(-1, 6)
+    at = table[:, 0].astype(int), table[:, 1].astype(int)
+    poses.xy[at], poses.state[at], origin[at], given[at] = table[:, 2:4], table[:, 4], table[:, 5], True
+    poses.score[:] = poses.state != ABSENT
+    return Labels(poses, given, origin)
+
+
+def machine_values(session: Session, person: Person, frames: range, layers: Collection[str] = LAYERS) -> Values:
+    """For each joint the strongest of `layers` that speaks of it and was not rejected."""
+    poses = Poses.empty(as_skeleton(person.clip.skeleton), len(frames))
+    source = np.full(poses.state.shape, NONE, np.uint8)
+    here = ~ranges.mask(person.hidden.get(AWAY, []), frames)
+    runs = runs_of(session, person)
+    for name in LAYERS:
+        if name in layers and name in runs:
+            layer, said = read_layer(session, person, runs[name], frames)
+            taken = said & here[:, None] & ~rejected(person, name, frames)
+            _lay_over(poses, layer, taken)
+            source[taken] = ORIGINS[name]
+            np.copyto(poses.part_size, layer.part_size, where=np.isfinite(layer.part_size) & taken.any(axis=1))
+    return Values(poses, source)
+
+
+def guide_values(session: Session, person: Person, frames: range) -> Poses:
+    """What propagation leans on: the machine's best without it."""
+    return machine_values(session, person, frames, ("tracked", "imported", "corrected")).poses
+
+
+def current_values(session: Session, person: Person, frames: range) -> Values:
+    """Human labels, else the machine's best."""
+    values, labels = machine_values(session, person, frames), human_labels(session, person, frames)
+    _lay_over(values.poses, labels.poses, labels.given)
+    values.source[labels.given] = np.where(labels.origin == PLACED, PLACED, ACCEPTED)[labels.given]
+    return values
+
+
+def _lay_over(poses: Poses, layer: Poses, where: np.ndarray) -> None:
+    np.copyto(poses.xy, layer.xy, where=where[..., None])
+    np.copyto(poses.state, layer.state, where=where)
+    np.copyto(poses.score, layer.score, where=where)
