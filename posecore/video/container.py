@@ -125,7 +125,6 @@ def open_stream(path: Path, kind: str, name: str) -> tuple[InputContainer, Video
             format=kind,
             options={"max_pixels": str(2 * MAX_PIXELS)},  # for the frames that FFmpeg decodes while opening
             container_options={"protocol_whitelist": "file"},
-            metadata_errors="replace",
         )
     except av.FFmpegError as error:
         raise InputError(f"{name}: the video cannot be opened ({error.strerror})") from error

@@ -30,7 +30,8 @@ def write_video(path, frames=40, *, settings=X264, stamps=None, size=(128, 64), 
     with av.open(str(path), "w", options=muxer) as container:
         codec, pixels = settings.pop("codec"), settings.pop("pixels", "yuv420p")
         stream = container.add_stream(codec, rate=25, options=settings)
-        stream.width, stream.height, stream.pix_fmt = *size, pixels
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = *size, pixels
         if prepare:
             prepare(stream)
         for number, picture in enumerate(pictures):

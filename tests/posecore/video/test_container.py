@@ -100,3 +100,15 @@ def test_a_name_is_only_a_name(tmp_path, monkeypatch, name):
 def test_limits_are_kept(tmp_path, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
     assert_refused(write_video(tmp_path / "clip.mp4"), "the limit of")
+
+
+@pytest.mark.parametrize("name", ["camera.avi", "camera.mp4", "camera.mkv"])
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path, name):
+    def entitle(stream):
+        stream.metadata["title"] = stream.container.metadata["title"] = "Cafe-title"
+
+    path = write_video(tmp_path / name, 5, prepare=entitle)
+    assert b"Cafe-title" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Cafe-title", b"Caf\xe9-title"))
+    with open_clip(path) as clip:
+        assert len(list(clip.frames())) == 5
