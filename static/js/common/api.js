@@ -1,0 +1,67 @@
+/** Calls to the server. */
+
+export class ApiError extends Error {
+  /** @param {string} message @param {number} status 0 if the server did not answer */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const NO_ANSWER = "The server does not answer";
+
+/** @param {string} method @param {string} path below /api @param {RequestInit} [options] */
+export async function request(method, path, options) {
+  const response = await fetch(`/api${path}`, { method, ...options }).catch(() => {
+    throw new ApiError(NO_ANSWER, 0);
+  });
+  if (response.ok) return response;
+  const { message } = await response.json().catch(() => ({ message: response.statusText }));
+  throw new ApiError(message, response.status);
+}
+
+/** @param {string} method @param {string} path @param {object} [body] @returns {Promise<any>} */
+export async function send(method, path, body = {}) {
+  const options = { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  return (await request(method, path, options)).json();
+}
+
+/** @param {string} path @param {Record<string, string | number | boolean>} [query] @returns {Promise<any>} */
+export async function get(path, query = {}) {
+  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
+  return (await request("GET", `${path}?${search}`)).json();
+}
+
+/** @param {string} path @param {object} [body] */
+export const post = (path, body) => send("POST", path, body);
+
+/** A frame's path below /api. @param {import("./types.js").Clip} clip @param {number} frame @param {number} [size] */
+export function framePath(clip, frame, size) {
+  return `/clips/${clip.id}/frames/${frame}.jpg?media=${clip.media}${size ? `&size=${size}` : ""}`;
+}
+
+/**
+ * Send a file as a request's body. Only XMLHttpRequest reports an upload's progress.
+ * @param {string} path @param {Blob} file @param {(bytes: number) => void} onProgress @param {AbortSignal} signal
+ * @returns {Promise<any>}
+ */
+export function putFile(path, file, onProgress, signal) {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const call = new XMLHttpRequest();
+    const abort = () => call.abort();
+    signal.addEventListener("abort", abort);
+    call.open("PUT", `/api${path}`);
+    call.responseType = "json";
+    call.upload.onprogress = (event) => onProgress(event.loaded);
+    call.onloadend = () => {
+      signal.removeEventListener("abort", abort);
+      if (call.status >= 200 && call.status < 300) resolve(call.response);
+      else reject(new ApiError(call.response?.message ?? (call.statusText || NO_ANSWER), call.status));
+    };
+    call.send(file);
+  });
+}
+
+/** @param {number} milliseconds @returns {Promise<void>} */
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

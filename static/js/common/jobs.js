@@ -1,0 +1,44 @@
+/** Background jobs: their rows, and waiting for one. */
+
+import { ApiError, get, post, send, sleep } from "./api.js";
+import { button, h, icon, iconButton } from "./dom.js";
+
+/** @import {Job} from "./types.js" */
+
+/** @param {Job} job */
+export const isActive = (job) => job.status === "queued" || job.status === "running";
+
+/** @param {Job} job */
+export const jobStatus = (job) => (job.status === "queued" ? "waiting" : `${Math.floor(job.progress * 100)}%`);
+
+/** @param {string} caption @param {string} status @param {number} progress from 0 to 1 */
+export function progressLine(caption, status, progress) {
+  return h("div", {},
+    h("div", { class: "row" }, h("span", { class: "cut spacer" }, caption), h("span", { class: "muted" }, status)),
+    h("progress", { value: progress, "aria-label": caption }));
+}
+
+/** @param {Job} job @param {() => unknown} onChange called after a cancel or a retry */
+export function jobRow(job, onChange) {
+  const dismiss = () => send("DELETE", `/jobs/${job.id}`).then(onChange);
+  const retry = () => post(`/jobs/${job.id}/retry`).then(onChange);
+  const download = { class: "button", href: `/api/exports/${job.id}.zip`, download: "" };
+  return h("li", { class: "job", "data-key": job.id, "data-status": job.status },
+    isActive(job)
+      ? progressLine(job.caption, jobStatus(job), job.progress)
+      : h("div", {}, h("span", {}, job.caption), job.error && h("span", { class: "bad", role: "alert" }, job.error)),
+    job.status === "failed" && job.kind !== "import" && button("Retry", retry),
+    job.status === "done" && h("a", download, icon("download"), "Download"),
+    iconButton("close", `${isActive(job) ? "Cancel" : "Dismiss"}: ${job.caption}`, dismiss));
+}
+
+/** The job once it is over. Throws if it failed. @param {Job} job @param {(job: Job) => void} [onProgress] */
+export async function finished(job, onProgress) {
+  while (isActive(job)) {
+    onProgress?.(job);
+    await sleep(250);
+    job = await get(`/jobs/${job.id}`);
+  }
+  if (job.error) throw new ApiError(job.error, 422);
+  return job;
+}

@@ -1,0 +1,72 @@
+/** The shapes that the API sends. */
+
+/** @typedef {[first: number, last: number]} Span */
+
+/**
+ * @typedef {object} Clip
+ * @property {number} id
+ * @property {string} name
+ * @property {string} media
+ * @property {number} width
+ * @property {number} height
+ * @property {number} frames
+ * @property {number} fps
+ * @property {number} stride
+ * @property {Span} trim the frames that are tracked, labelled and exported
+ * @property {boolean} deleted
+ * @property {number} reviewed
+ * @property {number} doubt
+ * @property {number} last_frame
+ * @property {number | null} edited_at
+ * @property {string} skeleton
+ */
+
+/**
+ * @typedef {object} Job
+ * @property {number} id
+ * @property {string} kind
+ * @property {string} caption
+ * @property {"queued" | "running" | "done" | "failed" | "cancelled"} status
+ * @property {number} progress
+ * @property {string | null} error
+ * @property {Record<string, any> | null} result
+ * @property {number | null} clip
+ */
+
+/**
+ * @typedef {object} Skeleton
+ * @property {string} name
+ * @property {{id: number, name: string}[]} joints
+ * @property {[number, number][]} bones places in `joints`
+ * @property {[left: number, right: number][]} mirror_pairs
+ */
+
+/** @typedef {{name: string, clips: Clip[], skeletons: Skeleton[], jobs: Job[]}} Project */
+
+/**
+ * @typedef {object} Edit
+ * @property {number} revision
+ * @property {"edit" | "undo" | "redo" | "conflict"} kind
+ * @property {string} caption
+ * @property {number | null} frame
+ * @property {string} author
+ * @property {number} created_at
+ */
+
+/**
+ * A suggestion, or with a `message` a slip.
+ * @typedef {object} Finding
+ * @property {number} clip
+ * @property {string} clip_name
+ * @property {number} person
+ * @property {number} person_number
+ * @property {number} frame
+ * @property {number[]} joints ids
+ * @property {number} [gain]
+ * @property {"swapped" | "bone"} [kind]
+ * @property {string} [message]
+ */
+
+/** @typedef {{expected_wrong: number, doubtful_below: number, suggestions: Finding[], slips: Finding[]}} Queue */
+
+export {};
