@@ -10,6 +10,7 @@ import resource
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from itertools import cycle, islice
 from pathlib import Path
@@ -73,10 +74,28 @@ def measure_plain(video: Path) -> None:
     print(f"open_clip: {timed(open_clip, video):.0f} ms")
     with open_clip(video) as clip, av.open(video) as container:
         count = min(len(clip), 2 * GOP)
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         bare = timed(lambda: sum(1 for _ in islice(container.decode(video=0), count)))
         ours = timed(lambda: sum(1 for _ in clip.frames(0, count)))
     print(f"frames(), as RGB: {1000 * count / ours:.0f} frames/s; bare decoding: {1000 * count / bare:.0f} frames/s")
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+
+
+def measure_import(video: Path, stored: Path) -> None:
+    peaks = {}
+
+    def note_memory(done: int, total: int) -> None:
+        if done in (total // 10, total // 2, total):
+            peaks[done] = peak_megabytes()
+
+    start, cpu = time.perf_counter(), time.process_time()
+    with import_clip(video, stored, keep="link", progress=note_memory) as clip:
+        seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+        print(f"import of {len(clip):,} frames of {clip.width}x{clip.height}: {seconds:.0f} s ({cpu:.0f} s of CPU)")
+    print("peak memory:", ", ".join(f"{peak:.0f} MB after {done:,} frames" for done, peak in peaks.items()))
 
 
 def measure_stored(clip: StoredClip) -> None:
@@ -101,20 +120,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         video, stored = Path(scratch, "long.mp4"), Path(scratch, "stored")
         if not (piece := arguments.loop):
-            write_piece(piece := Path(scratch, "piece.mp4"))
+            with ProcessPoolExecutor(1) as other_process:  # whose memory is not counted
+                other_process.submit(write_piece, piece := Path(scratch, "piece.mp4")).result()
         write_loop(piece, video, arguments.frames)
-        measure_plain(video)
-
-        start, cpu = time.perf_counter(), time.process_time()
-        with import_clip(video, stored, keep="link") as clip:
-            seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
-            print(f"import of {len(clip):,} frames of {clip.width}x{clip.height}: {seconds:.0f} s ({cpu:.0f} s of CPU)")
+        measure_import(video, stored)
         added = sum(file.stat().st_size for file in stored.iterdir())
         print(f"disk: {added / 1e6:.0f} MB beside the original's {video.stat().st_size / 1e6:.0f} MB")
         print(f"opening it and its first JPEG: {timed(lambda: StoredClip(stored).jpeg(0)):.0f} ms")
         with StoredClip(stored) as clip:
             measure_stored(clip)
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
+        measure_plain(video)
+    print(f"peak memory in all: {peak_megabytes():.0f} MB")
 
 
 if __name__ == "__main__":

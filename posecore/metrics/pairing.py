@@ -71,7 +71,7 @@ def pair_tracks(
     layers: Mapping[str, Mapping[int, Track]],
     unmoved: Mapping[str, int] | None = None,
 ) -> Paired:
-    """Pair a clip's tracks by id. Give a layer that learnt from these labels through `held_out`.
+    """Pair a clip's tracks by id. A layer that learns from labels must come from `hidden_in_turn`.
 
     Labels that were accepted from a layer as they stood are scored, and `unmoved` is reported beside the scores.
     """

@@ -121,11 +121,12 @@ def box_iou(offset: np.ndarray, side: np.ndarray) -> np.ndarray:
     return shared / (2 - shared)
 
 
-def score(clips: Sequence[Paired]) -> Report:
-    """Score each layer over the clips that have it."""
+def score(clips: Sequence[Paired], order: Sequence[str] = ()) -> Report:
+    """Score each layer over the clips that have it. The layers named in `order` come first."""
     scored = [clip for clip in clips if clip.scored.any()]
     handed_back = sum(clip.handed_back for clip in clips)
     names = dict.fromkeys(layer for clip in scored for layer in clip.layers)
+    names = dict.fromkeys(name for name in order if name in names) | names
     layers = {name: _layer_scores(name, [clip for clip in scored if name in clip.layers]) for name in names}
     message = None
     if scored and not layers:
