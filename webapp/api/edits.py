@@ -3,13 +3,14 @@
 import secrets
 from typing import Any
 
-from apiflask import APIBlueprint
+from apiflask import APIBlueprint, abort
 from pydantic import BaseModel, Field
 
 from webapp.api.shapes import edit_shape
 from webapp.context import author, load_clip, services
 from webapp.store import log
-from webapp.store.operations import Number, Operation, Strict
+from webapp.store.inputs import Number, Strict
+from webapp.store.operations import Operation
 
 blueprint = APIBlueprint("edits", __name__)
 
@@ -18,7 +19,8 @@ class NewEdit(Strict):
     operation: Operation = Field(discriminator="type")
     key: str = Field(default_factory=lambda: secrets.token_hex(16), min_length=8, max_length=64)
     client: str = Field("api", max_length=64)
-    base: Number | None = None
+    base: Number | None = Field(None, description="The revision that the sender saw; without it, no conflict.")
+    media: str | None = Field(None, description="The clip's `media`: refuse the edit if this is another clip.")
 
 
 class Page(BaseModel):
@@ -32,11 +34,15 @@ def make_edit(clip_id: int, body: NewEdit) -> dict[str, Any]:
     """Make an edit. It is on disk when the answer comes. If its `kind` is `conflict`, it is kept but not applied."""
     with services().project.write() as session:
         clip = load_clip(session, clip_id, even_deleted=True)
+        if body.media not in (None, clip.media):
+            abort(409, "This address now serves another project")
         edit = log.already_made(session, body.key)
         if edit is None:
             sender = log.Sender(author(), body.client, body.key, body.base)
             edit = log.commit(session, clip, sender, body.operation.draft(session, clip, sender.author))
     services().wake("live")
+    if getattr(body.operation, "start", None):
+        services().wake("poses")
     return {"edit": edit and edit_shape(edit), "version": clip.version}
 
 

@@ -1,35 +1,32 @@
 """Starting, watching and cancelling long work."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from apiflask import APIBlueprint
-from pydantic import Field
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
-from posecore.skeleton import YANG26, joint_weights
 from webapp.api.shapes import job_shape
-from webapp.context import load_clip, load_job, services
+from webapp.context import author, load_clip, load_job, services
 from webapp.store import jobs
 from webapp.store.clips import people_of
-from webapp.store.operations import Coordinate, Number, Strict
+from webapp.store.inputs import Number, Start, Strict
 from webapp.store.runs import runs_of
-from webapp.store.skeletons import as_skeleton
+from webapp.store.skeletons import detectable
 from webapp.store.tables import ClipRow, Job, Person
 
 blueprint = APIBlueprint("jobs", __name__)
 Answer = tuple[dict[str, Any], int]
 
 
-class Start(Strict):
-    frame: Number
-    box: Annotated[list[Coordinate], Field(min_length=4, max_length=4)]
-
-
 class Tracking(Strict):
     person: Number | None = None
     start: Start | None = None
     method: Literal["local", "full", "hog"] = "local"
+
+
+class Search(Strict):
+    frame: Number
 
 
 class Correction(Strict):
@@ -47,20 +44,27 @@ def started(job: Job) -> Answer:
 def track(clip_id: int, body: Tracking) -> Answer:
     """Track one person, or everyone, and then correct. `start` picks them by a box [x, y, w, h]; a click has no size."""
     with services().project.write() as session:
-        clip = load_clip(session, clip_id)
+        clip = _detectable_clip(session, clip_id)
         people = _chosen(session, clip, body.person)
-        if not joint_weights(YANG26, as_skeleton(clip.skeleton)).any():
-            raise InputError(f"{clip.name}: the detector knows none of its skeleton's joints; place them by hand")
         if body.start:
-            x, y, width, height = body.start.box
             if len(people) > 1:
                 raise InputError(f"{clip.name}: say which person `start` is for")
-            inside = x <= clip.width and y <= clip.height and x + width >= -1 and y + height >= -1
-            if body.start.frame >= clip.frames or min(width, height) < 0 or not inside:
-                raise InputError(f"{clip.name}: the box to start from is outside the clip")
             jobs.cancel_work_on(session, people[0])
-            people[0].start = body.start.model_dump()
+            people[0].start = body.start.checked(clip)
         job = jobs.enqueue_tracking(session, clip, people, body.method)
+    return started(job)
+
+
+@blueprint.post("/clips/<int:clip_id>/find")
+@blueprint.input(Search, arg_name="body")
+def find(clip_id: int, body: Search) -> Answer:
+    """Add and track everyone on a frame who has no pose there yet. The job's result says how many were `added`."""
+    with services().project.write() as session:
+        clip = _detectable_clip(session, clip_id)
+        if body.frame not in clip.kept:
+            raise InputError(f"{clip.name}: frame {body.frame} is outside the clip")
+        settings = {"frame": body.frame, "author": author()}
+        job = jobs.enqueue(session, "find", f"Finding people in {clip.name}", settings, clip)
     return started(job)
 
 
@@ -75,6 +79,13 @@ def correct(clip_id: int, body: Correction) -> Answer:
             raise InputError(f"{clip.name}: there is nothing to correct; track someone first")
         job = jobs.enqueue_correction(session, clip, people, body.mode)
     return started(job)
+
+
+def _detectable_clip(session: Session, clip_id: int) -> ClipRow:
+    clip = load_clip(session, clip_id)
+    if not detectable(clip.skeleton):
+        raise InputError(f"{clip.name}: the detector knows none of its skeleton's joints; place them by hand")
+    return clip
 
 
 def _chosen(session: Session, clip: ClipRow, person_id: int | None) -> list[Person]:

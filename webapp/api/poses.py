@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from webapp.context import load_clip, services
 from webapp.store import log
 from webapp.store.clips import people_of
-from webapp.store.operations import Number
+from webapp.store.inputs import Number
 from webapp.store.runs import read_layer, read_run, runs_of
 from webapp.store.tables import BLOCK, Person
 from webapp.store.values import SOURCES, current_values, rejected
@@ -44,12 +44,20 @@ def picture(clip_id: int, frame: int, query: Picture) -> Response:
     return response
 
 
+@blueprint.get("/clips/<int:clip_id>/times")
+def times(clip_id: int) -> dict[str, Any]:
+    """When each frame is shown, in seconds after the first."""
+    with services().project.read() as session:
+        clip = load_clip(session, clip_id)
+    return {"times": services().video(clip).times.round(4)}
+
+
 @blueprint.get("/clips/<int:clip_id>/poses")
 @blueprint.input(Window, location="query", arg_name="query")
 def poses(clip_id: int, query: Window) -> dict[str, Any]:
     """Everyone's current values on `count` frames from `first`; with `layers`, also the tracked and corrected poses."""
     with services().project.read() as session:
-        clip = load_clip(session, clip_id)
+        clip = load_clip(session, clip_id, even_deleted=True)
         if query.first >= clip.frames:
             abort(404, f"{clip.name}: it has no frame {query.first}")
         frames = range(query.first, min(query.first + query.count, clip.frames))
@@ -58,6 +66,7 @@ def poses(clip_id: int, query: Window) -> dict[str, Any]:
             "version": clip.version,
             "revision": log.latest_revision(session, clip),
             "sources": SOURCES,
+            "joints": clip.skeleton.joint_ids,
             "people": {
                 person.id: _person(session, person, frames, query.layers) for person in people_of(session, clip)
             },

@@ -3,18 +3,19 @@
 from typing import Any
 
 from apiflask import APIBlueprint
-from pydantic import Field
+from pydantic import BaseModel, Field
 
-from webapp.api.exports import Scope
 from webapp.context import load_clip, services
 from webapp.store.clips import all_clips
+from webapp.store.inputs import Number
 
 _CLIPS_CHECKED_FOR_SLIPS = 20
 
 blueprint = APIBlueprint("review", __name__)
 
 
-class QueueScope(Scope):
+class QueueScope(BaseModel):
+    clip: Number | None = None
     limit: int = Field(20, ge=1, le=100)
 
 

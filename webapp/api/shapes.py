@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from webapp.store.tables import ClipRow, Edit, Job
+from webapp.store.skeletons import as_skeleton
+from webapp.store.tables import ClipRow, Edit, Job, SkeletonRow
 
 
 def _columns(row: object, names: str) -> dict[str, Any]:
@@ -10,8 +11,14 @@ def _columns(row: object, names: str) -> dict[str, Any]:
 
 
 def clip_shape(clip: ClipRow) -> dict[str, Any]:
-    columns = _columns(clip, "id name media width height frames fps stride deleted reviewed last_frame edited_at")
+    columns = _columns(clip, "id name media width height frames fps stride trim deleted reviewed last_frame edited_at")
     return columns | {"skeleton": clip.skeleton.name, "doubt": round(clip.doubt, 1)}
+
+
+def skeleton_shape(row: SkeletonRow) -> dict[str, Any]:
+    skeleton = as_skeleton(row)
+    joints = [{"id": joint_id, "name": name} for joint_id, name in row.joints]
+    return {"name": row.name, "joints": joints, "bones": skeleton.bones, "mirror_pairs": skeleton.mirror_pairs}
 
 
 def job_shape(job: Job) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from posecore.files import replacing
 from webapp.api.jobs import Answer, started
 from webapp.context import services
 from webapp.store import jobs
-from webapp.store.operations import Name, Strict, Stride
+from webapp.store.inputs import Name, Strict, Stride
 from webapp.store.skeletons import skeleton_named
 
 MAX_UPLOAD_BYTES = 64 * 2**30

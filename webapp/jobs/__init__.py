@@ -2,7 +2,7 @@
 
 LANES = {
     "files": ("import", "export"),
-    "poses": ("track", "correct", "propagate", "score"),
+    "poses": ("find", "track", "correct", "propagate", "score"),
     "live": (),
 }
 """One worker each, with the kinds of job that it takes, the most urgent first. `live` propagates after each edit."""

@@ -9,12 +9,11 @@ from sqlalchemy import select
 
 from posecore.errors import InputError
 from posecore.progress import Progress
-from posecore.skeleton import YANG26, joint_weights
 from posecore.video import StoredClip, import_clip
 from webapp.store import jobs
 from webapp.store.clips import add_person
 from webapp.store.project import Project
-from webapp.store.skeletons import as_skeleton, skeleton_named
+from webapp.store.skeletons import detectable, skeleton_named
 from webapp.store.tables import ClipRow, Job
 
 
@@ -47,11 +46,13 @@ def add_clip(
     ):
         shape = {"width": video.width, "height": video.height, "frames": len(video), "fps": video.fps}
     with project.write() as session:
-        clip = ClipRow(name=name, media=media, skeleton_id=skeleton_id, stride=stride, **shape)
+        clip = ClipRow(
+            name=name, media=media, skeleton_id=skeleton_id, stride=stride, trim=[0, shape["frames"] - 1], **shape
+        )
         session.add(clip)
         session.flush()
         person = add_person(session, clip)
-        if track and joint_weights(YANG26, as_skeleton(clip.skeleton)).any():
+        if track and detectable(clip.skeleton):
             jobs.enqueue_tracking(session, clip, [person])
     return clip
 

@@ -15,12 +15,12 @@ from posecore.video import ClipCache
 from webapp.jobs.running import explain
 from webapp.store import ranges
 from webapp.store.clips import people_of
-from webapp.store.layers import pause_propagation, save_propagated
+from webapp.store.layers import differing_rows, pause_propagation, save_propagated
 from webapp.store.project import Project
 from webapp.store.runs import frames_of, runs_of
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, Job, Person, Summary
-from webapp.store.values import guide_values, human_labels
+from webapp.store.values import away, guide_values, human_labels
 
 _PAUSE_SECONDS = 0.7
 """How long after an edit the far frames wait, so that they are not in the way of the next edit's near ones."""
@@ -59,7 +59,7 @@ class Propagator:
             person = session.get_one(Person, person_id)
             if not person.edited and not person.stale:
                 return 0
-            clip, inputs = person.clip, self._read_inputs(session, person)
+            clip, absent, inputs = person.clip, away(person), self._read_inputs(session, person)
         frames, stale = _plan(person, inputs)
         labelled = (inputs.keys.state.astype(bool) | inputs.gone).any(axis=0)
         if labelled.any():
@@ -68,8 +68,12 @@ class Propagator:
             poses = propagate_frames(video, inputs.keys, frames, guide, gone=inputs.gone, progress=progress)
         else:
             poses = Poses.empty(inputs.keys.skeleton, len(frames))
-        said = np.broadcast_to(labelled, poses.state.shape)  # of a joint with no label, the guide has the last word
-        left = ranges.without(stale, [[frames[0], frames[-1]]])
+        # The layer is silent on a joint with no label, and where it would only repeat the guide.
+        said = labelled & (poses.xy != inputs.guide.xy[frames.start : frames.stop]).any(axis=-1)
+        left = ranges.without(stale, ranges.union([[frames[0], frames[-1]]], absent))
+        with self._project.read() as session:
+            news = differing_rows(session, session.get_one(Person, person_id), frames, poses, said)
+        frames, poses, said = frames[news], poses[news], said[news]
         with self._project.write() as session:
             save_propagated(session, session.get_one(Person, person_id), person.inputs, frames, poses, said, left)
         return sum(last + 1 - first for first, last in stale)

@@ -15,6 +15,7 @@ from webapp.store.tables import Job
 _TASKS = {
     "import": "importing.run_import",
     "export": "exporting.run_export",
+    "find": "tracking.run_find",
     "track": "tracking.run_track",
     "correct": "tracking.run_correct",
     "propagate": "live.run_propagate",

@@ -2,6 +2,7 @@
 
     {"what": "points", "person", "frame", "before", "after"}     points by joint id; None where there is no label
     {"what": "hidden", "person", "key", "ranges", "before", "after"}     whether those frames are in `Person.hidden`
+    {"what": "exchange", "person", "other", "ranges", "before", "after"}     0 and 1; it is its own reverse
     {"what": "person", "person", "field", "before", "after"}
     {"what": "clip", "field", "before", "after"}
 
@@ -9,17 +10,19 @@ The log stores them as they are, so these shapes are part of the project format.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
-from sqlalchemy import delete, insert
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from webapp.store import ranges, summaries
+from webapp.store import jobs, ranges, summaries
+from webapp.store.exchange import exchange
 from webapp.store.layers import mark_edited
 from webapp.store.runs import blocks_of, frames_of
-from webapp.store.tables import MAIN_LABELS, ClipRow, Label, Person
-from webapp.store.values import stored_points
+from webapp.store.tables import ClipRow, Person
+from webapp.store.values import store_points, stored_points
 
 Change = dict[str, Any]
 
@@ -38,7 +41,28 @@ def targets(changes: Iterable[Change]) -> dict[tuple[int, int, str], Any]:
     }
 
 
-def net_effect(changes: Sequence[Change]) -> list[Change]:
+def overlap(points: Collection[tuple[int, int, str]], changes: Sequence[Change]) -> bool:
+    """Whether the changes touch any of those points."""
+    return not targets(changes).keys().isdisjoint(points) or any(
+        person in (change["person"], change["other"]) and ranges.common([[frame, frame]], change["ranges"])
+        for change in changes
+        if change["what"] == "exchange"
+        for person, frame in {point[:2] for point in points}
+    )
+
+
+def perform(session: Session, clip: ClipRow, changes: Sequence[Change]) -> list[Change]:
+    """Make the changes, bring up to date all that follows from them, and return them as they were made."""
+    made = []
+    # An exchange moves what the changes around it refer to, so those on each side of it are made apart.
+    for exchanges, group in groupby(changes, key=lambda change: change["what"] == "exchange"):
+        if stage := list(group) if exchanges else rebase(session, clip, _net_effect(group)):
+            _apply(session, clip, stage)
+            made += stage
+    return made
+
+
+def _net_effect(changes: Iterable[Change]) -> list[Change]:
     """The same outcome with one change to each point, field and frame, as `rebase` needs."""
     net: dict[tuple[object, ...], Change] = {}
     for change in changes:
@@ -67,15 +91,14 @@ def rebase(session: Session, clip: ClipRow, changes: Sequence[Change]) -> list[C
             now_hidden = session.get_one(Person, change["person"]).hidden.get(change["key"], [])
             differing = (ranges.without if change["after"] else ranges.common)(change["ranges"], now_hidden)
             change = change | {"ranges": differing, "before": change["after"] ^ bool(differing)}
-        else:
+        elif change["what"] != "exchange":
             change = change | {"before": getattr(_row(session, clip, change), change["field"])}
         if change["before"] != change["after"]:
             kept.append(change)
     return kept
 
 
-def apply(session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
-    """Make the changes, and bring up to date all that follows from them."""
+def _apply(session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
     touched: dict[int, ranges.Ranges] = defaultdict(list)
     _write_points(session, [change for change in changes if change["what"] == "points"])
     for change in changes:
@@ -87,8 +110,18 @@ def apply(session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
             hidden = person.hidden | {change["key"]: combine(person.hidden.get(change["key"], []), change["ranges"])}
             person.hidden = {key: frames for key, frames in hidden.items() if frames}
             touched[person.id] += change["ranges"]
+        elif change["what"] == "exchange":
+            both = [session.get_one(Person, change[name]) for name in ("person", "other")]
+            exchange(session, both[0], both[1], change["ranges"])
+            for person in both:
+                touched[person.id] += change["ranges"]
         else:
             setattr(_row(session, clip, change), change["field"], change["after"])
+            if change["field"] == "trim":
+                jobs.restart(session, clip, ["track", "correct"])
+                old, new = [change["before"]], [change["after"]]
+                for person_id in session.scalars(select(Person.id).filter_by(clip_id=clip.id)):
+                    touched[person_id] += ranges.without(old, new) + ranges.without(new, old)
     for person_id, frames in touched.items():
         person = session.get_one(Person, person_id)
         mark_edited(person, ranges.union(frames, []))
@@ -97,7 +130,6 @@ def apply(session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
             summaries.refresh(session, person, frames_of(range(first, last + 1), clip.frames))
     if any(change["what"] == "person" for change in changes):
         summaries.recount(session, clip)
-    clip.version += 1
 
 
 def _row(session: Session, clip: ClipRow, change: Change) -> ClipRow | Person:
@@ -122,7 +154,4 @@ def _write_points(session: Session, changes: Sequence[Change]) -> None:
         for change in own:
             merged = stored.get(change["frame"], {}) | change["after"]
             stored[change["frame"]] = {joint: point for joint, point in merged.items() if point is not None}
-        key = {"person_id": person_id, "label_set": MAIN_LABELS}
-        session.execute(delete(Label).filter_by(**key).where(Label.frame.between(min(stored), max(stored))))
-        if rows := [key | {"frame": frame, "points": points} for frame, points in stored.items() if points]:
-            session.execute(insert(Label), rows)
+        store_points(session, session.get_one(Person, person_id), range(min(stored), max(stored) + 1), stored)

@@ -72,6 +72,12 @@ def enqueue_correction(session: Session, clip: ClipRow, people: Sequence[Person]
     return enqueue(session, "correct", f"Correcting {clip.name}", settings, clip)
 
 
+def restart(session: Session, clip: ClipRow, kinds: Collection[str]) -> None:
+    """Have the clip's running jobs of those kinds start over, as what they set out from has changed."""
+    running = update(Job).filter_by(clip_id=clip.id, status="running").where(Job.kind.in_(kinds))
+    session.execute(running.values(status="queued", progress=0.0))
+
+
 def cancel_work_on(session: Session, person: Person) -> None:
     """Cancel the tracking and correction of this person alone, which a new pick makes pointless."""
     for job in session.scalars(select(Job).where(Job.clip_id == person.clip_id, Job.status.in_(ACTIVE))):

@@ -11,8 +11,9 @@ from sqlalchemy.orm import Session
 from posecore.poses import Poses, Track
 from webapp.store import ranges, summaries
 from webapp.store.project import Project
-from webapp.store.runs import LAYERS, new_run, runs_of, write_run
-from webapp.store.tables import BLOCK, Job, Label, Person, Run
+from webapp.store.runs import LAYERS, new_run, read_said, runs_of, write_run
+from webapp.store.tables import BLOCK, Job, Person, Run
+from webapp.store.values import has_labels
 
 _BATCH = 16 * BLOCK
 _GAP_SECONDS = 0.03
@@ -64,9 +65,22 @@ def mark_edited(person: Person, edited: ranges.Ranges) -> None:
 def mark_stale(session: Session, person: Person) -> None:
     """Ask for propagation of the whole clip, if there is anything to propagate."""
     person.inputs += 1
-    if session.scalar(select(Label.frame).filter_by(person_id=person.id).limit(1)) is not None:
+    if has_labels(session, person):
         person.stale = [[0, person.clip.frames - 1]]
         person.stale_since = time.time()
+
+
+def differing_rows(session: Session, person: Person, frames: range, poses: Poses, said: np.ndarray) -> slice:
+    """The part of a propagated result that is not stored already. Writing no more keeps edits from waiting."""
+    differs = said
+    if run := runs_of(session, person).get("propagated"):
+        stored, was_said = read_said(session, run, frames)
+        if stored.skeleton.joints == poses.skeleton.joints:
+            moved = ~np.isclose(stored.xy, poses.xy, rtol=0, atol=0.002, equal_nan=True).all(axis=-1)
+            changed = moved | (stored.state != poses.state) | ~np.isclose(stored.score, poses.score, atol=1e-4)
+            differs = (said != was_said) | (said & changed)
+    rows = np.flatnonzero(differs.any(axis=1))
+    return slice(int(rows[0]), int(rows[-1]) + 1) if rows.size else slice(0)
 
 
 def save_propagated(
@@ -75,14 +89,16 @@ def save_propagated(
     """Store propagated frames and what is still `stale`, unless the `inputs` they came from have since changed."""
     if person.inputs != inputs:
         return False
-    run = runs_of(session, person).get("propagated") or new_run(
-        session, person, "propagated", poses.skeleton, complete=True, settings={}, made_from={}
-    )
-    write_run(session, run, frames, poses, said)
+    if frames:
+        run = runs_of(session, person).get("propagated") or new_run(
+            session, person, "propagated", poses.skeleton, complete=True, settings={}, made_from={}
+        )
+        write_run(session, run, frames, poses, said)
+        summaries.refresh(session, person, frames)
     person.edited, person.stale = [], stale
     if not stale:
         person.stale_since = None
-    summaries.refresh(session, person, frames)
+    person.clip.version += 1
     return True
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy.orm import Session
 
-from webapp.store.changes import Change, apply, net_effect, rebase, reverse, targets
+from webapp.store.changes import Change, overlap, perform, rebase, reverse, targets
 from webapp.store.tables import ClipRow, Edit
 
 
@@ -58,7 +58,8 @@ def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edi
 
     If it would overwrite points that another client changed unseen, it is logged as a `conflict` and not applied.
     """
-    changes = rebase(session, clip, draft.changes)
+    conflict = _overwrites_unseen(session, clip, sender, draft.changes)
+    changes = rebase(session, clip, draft.changes) if conflict else perform(session, clip, draft.changes)
     if not (changes if draft.kind == "edit" else draft.caption):
         return None
     edit = Edit(
@@ -71,7 +72,7 @@ def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edi
         frame=draft.frame,
         changes=changes,
     )
-    if _overwrites_unseen(session, clip, sender, changes):
+    if conflict:
         edit.kind = "conflict"
         clip.version += 1
     else:
@@ -79,7 +80,7 @@ def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edi
         own, other = (redo, undo) if draft.kind == "undo" else (undo, redo)
         edit.below = own.revision if own else None
         edit.opposite = other.below if other and draft.kind != "edit" else None
-        apply(session, clip, changes)
+        clip.version += 1
         clip.edited_at = time.time()
         if draft.frame is not None:
             clip.last_frame = draft.frame
@@ -89,12 +90,13 @@ def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edi
 
 
 def _overwrites_unseen(session: Session, clip: ClipRow, sender: Sender, changes: Sequence[Change]) -> bool:
-    if sender.base is None or not (mine := targets(changes)):
+    if sender.base is None:
         return False
-    unseen = select(Edit).where(
+    others = select(Edit.changes).where(
         Edit.clip_id == clip.id, Edit.revision > sender.base, Edit.client != sender.client, Edit.kind != "conflict"
     )
-    return any(mine.keys() & targets(edit.changes) for edit in session.scalars(unseen.options(undefer(Edit.changes))))
+    unseen = [change for made in session.scalars(others) for change in made]
+    return bool(unseen) and overlap(targets(rebase(session, clip, changes)), unseen)
 
 
 def history(session: Session, clip: ClipRow, before: int | None, limit: int) -> Sequence[Edit]:
@@ -107,4 +109,4 @@ def changes_back_to(session: Session, clip: ClipRow, revision: int) -> list[Chan
     """The changes that put the clip as it was just after that revision."""
     later = select(Edit.changes).where(Edit.clip_id == clip.id, Edit.revision > revision, Edit.kind != "conflict")
     made = [change for changes in session.scalars(later.order_by(Edit.revision)) for change in changes]
-    return net_effect(reverse(made))
+    return reverse(made)

@@ -1,32 +1,22 @@
 """What a user can do to a clip. Each operation is the API's schema for it, and knows the changes it stands for."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import Field
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
 from posecore.poses import ABSENT
 from webapp.store import log
-from webapp.store.changes import Change, net_effect
-from webapp.store.clips import add_person
+from webapp.store.changes import Change
+from webapp.store.inputs import MAX_JOINTS, Coordinate, Layer, Name, Number, OnPerson, Pair, Strict, Stride, frames_in
 from webapp.store.log import Draft
+from webapp.store.people_operations import AddPerson, DeletePerson, Merge, Presence, Split, SwapIdentity
 from webapp.store.runs import read_layer, runs_of
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, Edit, Person
 from webapp.store.values import AWAY, NO_SLIP, ORIGINS, SOURCES, current_values, rejection_key, stored_points
-
-MAX_JOINTS = 200
-Number = Annotated[int, Field(ge=0, le=2**31 - 1)]
-Coordinate = Annotated[float, Field(ge=-1e6, le=1e6, allow_inf_nan=False)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
-Stride = Annotated[int, Field(ge=1, le=1000)]
-Layer = Literal["tracked", "imported", "corrected", "propagated"]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid")
 
 
 class Point(Strict):
@@ -37,24 +27,7 @@ class Point(Strict):
     origin: Literal["placed", "none"] | Layer = "placed"
 
 
-class _OnPerson(Strict):
-    person: Number
-
-    def _person(self, session: Session, clip: ClipRow) -> Person:
-        person = session.get(Person, self.person)
-        if person is None or person.clip_id != clip.id:
-            raise InputError(f"{clip.name}: it has no person with id {self.person}")
-        return person
-
-    def _points(self, frame: int, after: dict[str, Any]) -> Change:
-        return {"what": "points", "person": self.person, "frame": frame, "after": after}
-
-    def _hidden(self, key: str, frames: range, hidden: bool) -> Change:
-        ranges = [[frames[0], frames[-1]]]
-        return {"what": "hidden", "person": self.person, "key": key, "ranges": ranges, "after": hidden}
-
-
-class Label(_OnPerson):
+class Label(OnPerson):
     """Set points on one frame: placed by hand, or accepted as they were shown."""
 
     type: Literal["label"]
@@ -63,11 +36,11 @@ class Label(_OnPerson):
 
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         self._person(session, clip)
-        frames = _frames(clip, self.frame, self.frame)
+        frames = frames_in(clip, self.frame, self.frame)
         names = _joint_names(clip, [point.joint for point in self.points])
         after = {str(p.joint): _stored(p.x, p.y, p.state, p.origin, author) for p in self.points}
         placed = [point for point in self.points if point.origin == "placed"]
-        changes = [self._points(self.frame, after)]
+        changes = [_points(self.person, self.frame, after)]
         if any(point.state != ABSENT for point in placed):
             changes.append(self._hidden(AWAY, frames, False))
         what = names[placed[0].joint] if len(placed) == 1 else f"{len(placed)} joints"
@@ -76,7 +49,7 @@ class Label(_OnPerson):
         )
 
 
-class _OnRange(_OnPerson):
+class _OnRange(OnPerson):
     first: Number
     last: Number
     joints: list[Number] | None = Field(None, min_length=1, max_length=MAX_JOINTS)
@@ -85,7 +58,7 @@ class _OnRange(_OnPerson):
         """The person, the frames, and the joints' ids by their place in the skeleton."""
         named = _joint_names(clip, self.joints or clip.skeleton.joint_ids)
         joints = {index: str(joint) for index, joint in enumerate(clip.skeleton.joint_ids) if joint in named}
-        return self._person(session, clip), _frames(clip, self.first, self.last), joints
+        return self._person(session, clip), frames_in(clip, self.first, self.last), joints
 
     def _draft(self, verb: str, clip: ClipRow, changes: list[Change]) -> Draft:
         frames = f"frame {self.first}" if self.first == self.last else f"frames {self.first} to {self.last}"
@@ -110,7 +83,8 @@ class Accept(_OnRange):
             source, free = np.full_like(source, ORIGINS[self.layer]), free & said
         xy, state = poses.xy.tolist(), poses.state.tolist()
         changes = [
-            self._points(
+            _points(
+                self.person,
                 frames[row],
                 {
                     joint: _stored(*xy[row][index], state[row][index], SOURCES[source[row, index]], author)
@@ -131,7 +105,9 @@ class Clear(_OnRange):
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         person, frames, joints = self._scope(session, clip)
         labelled = stored_points(session, person, frames)
-        return self._draft("Clear", clip, [self._points(frame, dict.fromkeys(joints.values())) for frame in labelled])
+        return self._draft(
+            "Clear", clip, [_points(self.person, frame, dict.fromkeys(joints.values())) for frame in labelled]
+        )
 
 
 class Swap(_OnRange):
@@ -147,7 +123,8 @@ class Swap(_OnRange):
         labelled = values.human.any(axis=1)
         ids, xy, state = clip.skeleton.joint_ids, values.poses.xy.tolist(), values.poses.state.tolist()
         changes = [
-            self._points(
+            _points(
+                self.person,
                 frames[row],
                 {str(ids[a]): _stored(*xy[row][b], state[row][b], "placed", author) for a, b in other.items()},
             )
@@ -170,22 +147,7 @@ class Reject(_OnRange):
         return self._draft(f"{verb} {self.layer}", clip, [self._hidden(key, frames, self.rejected) for key in keys])
 
 
-class Presence(_OnPerson):
-    """Mark a person as away from some frames, or as back. Their labels there are kept, but not shown or exported."""
-
-    type: Literal["presence"]
-    first: Number
-    last: Number
-    present: bool
-
-    def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
-        person = self._person(session, clip)
-        change = self._hidden(AWAY, _frames(clip, self.first, self.last), not self.present)
-        where = f"{'present' if self.present else 'away'} on frames {self.first} to {self.last}"
-        return Draft(f"Mark person {person.number} {where}", self.first, [change])
-
-
-class DismissSlip(_OnPerson):
+class DismissSlip(OnPerson):
     """Say that a keyframe which was flagged as a likely slip is right."""
 
     type: Literal["dismiss_slip"]
@@ -193,40 +155,24 @@ class DismissSlip(_OnPerson):
 
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         self._person(session, clip)
-        change = self._hidden(NO_SLIP, _frames(clip, self.frame, self.frame), True)
+        change = self._hidden(NO_SLIP, frames_in(clip, self.frame, self.frame), True)
         return Draft(f"Mark frame {self.frame} as no slip", self.frame, [change])
 
 
-class AddPerson(Strict):
-    type: Literal["add_person"]
-
-    def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
-        person = add_person(
-            session, clip, deleted=True
-        )  # the logged change brings them in, so that undo can remove them
-        change = {"what": "person", "person": person.id, "field": "deleted", "after": False}
-        return Draft(f"Add person {person.number}", None, [change])
-
-
-class DeletePerson(_OnPerson):
-    type: Literal["delete_person"]
-
-    def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
-        change = {"what": "person", "person": self.person, "field": "deleted", "after": True}
-        return Draft(f"Delete person {self._person(session, clip).number}", None, [change])
-
-
 class SetClip(Strict):
-    """Rename the clip, change its stride, or move it to or from the bin."""
+    """Rename the clip, change its stride, trim it, or move it to or from the bin."""
 
     type: Literal["set_clip"]
     name: Name | None = None
     stride: Stride | None = None
+    trim: Pair | None = None
     deleted: bool | None = None
 
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         fields = self.model_dump(exclude={"type"}, exclude_none=True)
+        kept = frames_in(clip, *(self.trim or clip.trim))
         captions = {
+            "trim": f"Trim to frames {kept[0]} to {kept[-1]}",
             "name": f"Rename to {self.name}",
             "stride": f"Set the stride to {self.stride}",
             "deleted": "Delete the clip" if self.deleted else "Bring the clip back",
@@ -255,7 +201,7 @@ class Restore(Strict):
         if edit is None or edit.clip_id != clip.id:
             raise InputError(f"{clip.name}: it has no revision {self.revision}")
         if edit.kind == "conflict":
-            return Draft(edit.caption, edit.frame, net_effect(edit.changes))
+            return Draft(edit.caption, edit.frame, edit.changes)
         return Draft(
             f"Go back to revision {edit.revision}", edit.frame, log.changes_back_to(session, clip, edit.revision)
         )
@@ -271,21 +217,21 @@ Operation = (
     | DismissSlip
     | AddPerson
     | DeletePerson
+    | Split
+    | Merge
+    | SwapIdentity
     | SetClip
     | Reverse
     | Restore
 )
 
 
+def _points(person: int, frame: int, after: dict[str, Any]) -> Change:
+    return {"what": "points", "person": person, "frame": frame, "after": after}
+
+
 def _stored(x: float, y: float, state: int, origin: str, author: str) -> list[Any]:
     return [None, None, ABSENT, origin, author] if state == ABSENT else [x, y, state, origin, author]
-
-
-def _frames(clip: ClipRow, first: int, last: int) -> range:
-    if not first <= last < clip.frames:
-        asked = f"frame {first}" if first == last else f"frames {first} to {last}"
-        raise InputError(f"{clip.name}: it has no {asked}; its frames are 0 to {clip.frames - 1}")
-    return range(first, last + 1)
 
 
 def _joint_names(clip: ClipRow, joint_ids: list[int]) -> dict[int, str]:

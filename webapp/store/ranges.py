@@ -1,5 +1,7 @@
 """Sets of frames, as sorted lists of [first, last] with both ends included."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 Ranges = list[list[int]]
@@ -16,10 +18,16 @@ def union(a: Ranges, b: Ranges) -> Ranges:
 
 
 def without(a: Ranges, b: Ranges) -> Ranges:
-    for low, high in b:
-        pieces = (piece for first, last in a for piece in ([first, min(last, low - 1)], [max(first, high + 1), last]))
-        a = [piece for piece in pieces if piece[0] <= piece[1]]
-    return a
+    left: Ranges = []
+    for first, last in a:
+        cut = bisect_left(b, first, key=lambda piece: piece[1])
+        while cut < len(b) and b[cut][0] <= last:
+            if first < b[cut][0]:
+                left.append([first, b[cut][0] - 1])
+            first, cut = b[cut][1] + 1, cut + 1
+        if first <= last:
+            left.append([first, last])
+    return left
 
 
 def common(a: Ranges, b: Ranges) -> Ranges:
@@ -32,3 +40,9 @@ def mask(ranges: Ranges, frames: range) -> np.ndarray:
     for first, last in ranges:
         inside[max(first - frames.start, 0) : max(last + 1 - frames.start, 0)] = True
     return inside
+
+
+def where(inside: np.ndarray) -> Ranges:
+    """The set of the places that are true."""
+    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
+    return [[first, stop - 1] for first, stop in edges.tolist()]

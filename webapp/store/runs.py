@@ -59,15 +59,15 @@ def new_run(
 
 def read_run(session: Session, run: Run, frames: range) -> Poses:
     """The run's poses, in its own skeleton."""
-    return _read(session, run, frames)[0]
+    return read_said(session, run, frames)[0]
 
 
 def read_layer(session: Session, person: Person, run: Run, frames: range) -> tuple[Poses, np.ndarray]:
     """The run's poses in the clip's skeleton, and (frames, joints) where it has something to say."""
-    poses, said = _read(session, run, frames)
+    poses, said = read_said(session, run, frames)
     skeleton = as_skeleton(person.clip.skeleton)
-    if poses.skeleton.joints != skeleton.joints:
-        names = tuple(run.skeleton["names"].get(str(joint), name) for joint, name in person.clip.skeleton.joints)
+    names = tuple(run.skeleton["names"].get(str(joint), name) for joint, name in person.clip.skeleton.joints)
+    if poses.skeleton.joints != names:
         poses = poses.as_skeleton(Skeleton(skeleton.name, names))
         said = poses.state != ABSENT
     return Poses(skeleton, poses.xy, poses.state, poses.score, poses.pose_score, poses.part_size), said
@@ -91,7 +91,8 @@ def write_run(session: Session, run: Run, frames: range, poses: Poses, said: np.
         session.execute(insert(RunBlock), rows)
 
 
-def _read(session: Session, run: Run, frames: range) -> tuple[Poses, np.ndarray]:
+def read_said(session: Session, run: Run, frames: range) -> tuple[Poses, np.ndarray]:
+    """The run's poses in its own skeleton, and (frames, joints) where it has something to say."""
     blocks = blocks_of(frames)
     part = _records(session, run, blocks)[frames.start - blocks.start * BLOCK :][: len(frames)]
     said = part["state"] != _SILENT

@@ -36,6 +36,8 @@ class SkeletonRow(Base):
     """[id, name] in file order. Labels name a joint by its id, which outlives renaming and reordering."""
     bones: Mapped[list[Any]]
     """Pairs of joint ids."""
+    retired: Mapped[list[Any]]
+    """[id, name] of removed joints. Their labels are kept, and their ids are given to no other."""
 
     @property
     def joint_ids(self) -> list[int]:
@@ -56,6 +58,8 @@ class ClipRow(Base):
     fps: Mapped[float]
     skeleton_id: Mapped[int] = mapped_column(ForeignKey("skeletons.id"))
     stride: Mapped[int]
+    trim: Mapped[list[Any]]
+    """The first and last frame that count. Outside them everyone is away."""
     deleted: Mapped[bool] = mapped_column(default=False)
     version: Mapped[int] = mapped_column(default=0)
     """Rises whenever anything that the editor shows changes, by hand or by machine."""
@@ -69,6 +73,10 @@ class ClipRow(Base):
     created_at: Mapped[float] = mapped_column(default=time.time)
 
     skeleton: Mapped[SkeletonRow] = relationship(lazy="joined")
+
+    @property
+    def kept(self) -> range:
+        return range(self.trim[0], self.trim[1] + 1)
 
 
 class Person(Base):

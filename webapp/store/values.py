@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from posecore.poses import ABSENT, Poses
@@ -56,6 +56,12 @@ class Values:
         return self.source >= ACCEPTED
 
 
+def away(person: Person) -> ranges.Ranges:
+    """The frames that the person is marked away from, and those that were trimmed off the clip."""
+    clip = person.clip
+    return ranges.union(person.hidden.get(AWAY, []), ranges.without([[0, clip.frames - 1]], [clip.trim]))
+
+
 def rejection_key(layer: str, joint_id: int) -> str:
     return f"{layer}:{joint_id}"
 
@@ -74,16 +80,28 @@ def stored_points(session: Session, person: Person, frames: range) -> dict[int, 
     return {frame: points for frame, points in session.execute(rows)}
 
 
+def has_labels(session: Session, person: Person) -> bool:
+    return session.scalar(select(Label.frame).filter_by(person_id=person.id).limit(1)) is not None
+
+
+def store_points(session: Session, person: Person, frames: range, points: dict[int, dict[str, Any]]) -> None:
+    """Replace what `stored_points` gives. Only a logged change may call this."""
+    key = {"person_id": person.id, "label_set": MAIN_LABELS}
+    session.execute(delete(Label).filter_by(**key).where(Label.frame.between(frames.start, frames.stop - 1)))
+    if rows := [key | {"frame": frame, "points": by_joint} for frame, by_joint in points.items() if by_joint]:
+        session.execute(insert(Label), rows)
+
+
 def human_labels(session: Session, person: Person, frames: range) -> Labels:
     """The labels that count: those on frames where the person is marked away are kept, but left out."""
     poses = Poses.empty(as_skeleton(person.clip.skeleton), len(frames))
     given, origin = np.zeros(poses.state.shape, bool), np.zeros(poses.state.shape, np.uint8)
     place = {str(joint_id): index for index, joint_id in enumerate(person.clip.skeleton.joint_ids)}
-    away = ranges.mask(person.hidden.get(AWAY, []), frames)
+    here = ~ranges.mask(away(person), frames)
     points = [
         (frame - frames.start, place[joint], x, y, state, ORIGINS[came_from])
         for frame, by_joint in stored_points(session, person, frames).items()
-        if not away[frame - frames.start]
+        if here[frame - frames.start]
         for joint, (x, y, state, came_from, _author) in by_joint.items()
         if joint in place
     ]
@@ -98,7 +116,7 @@ def machine_values(session: Session, person: Person, frames: range, layers: Coll
     """For each joint the strongest of `layers` that speaks of it and was not rejected."""
     poses = Poses.empty(as_skeleton(person.clip.skeleton), len(frames))
     source = np.full(poses.state.shape, NONE, np.uint8)
-    here = ~ranges.mask(person.hidden.get(AWAY, []), frames)
+    here = ~ranges.mask(away(person), frames)
     runs = runs_of(session, person)
     for name in LAYERS:
         if name in layers and name in runs:

@@ -1,0 +1,65 @@
+"""Defining a skeleton, and changing one that clips use."""
+
+from itertools import count
+
+from pydantic import Field
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from posecore.errors import InputError
+from posecore.skeleton import plain_name
+from webapp.store import summaries
+from webapp.store.inputs import MAX_JOINTS, Name, Number, Pair, Strict
+from webapp.store.layers import mark_stale
+from webapp.store.skeletons import all_skeletons, skeleton_named
+from webapp.store.tables import ClipRow, Person, Run, SkeletonRow
+
+
+class Joint(Strict):
+    name: Name
+    id: Number | None = Field(None, description="The joint that this one continues, with its labels.")
+
+
+class Definition(Strict):
+    name: Name
+    joints: list[Joint] = Field(min_length=1, max_length=MAX_JOINTS)
+    bones: list[Pair] = Field([], max_length=4 * MAX_JOINTS, description="Pairs of places in `joints`, from 0.")
+    replaces: Name | None = Field(None, description="The skeleton to change. Without it, a new one is made.")
+
+
+def save_skeleton(session: Session, definition: Definition) -> SkeletonRow:
+    """No label is touched: labels name joints by id, and a removed joint gets its id back when its name returns."""
+    _check(session, definition)
+    if definition.replaces:
+        row = skeleton_named(session, definition.replaces)
+    else:
+        row = SkeletonRow(joints=[], retired=[])
+    known = dict([*row.retired, *row.joints])
+    continued = [joint.id for joint in definition.joints if joint.id in known]
+    if len(set(continued)) < len(continued):
+        raise InputError(f"{definition.name}: two of its joints have the same id")
+    spare = {plain_name(name): joint_id for joint_id, name in known.items() if joint_id not in continued}
+    fresh = count(max(known, default=0) + 1)
+    ids = [j.id if j.id in known else spare.get(plain_name(j.name)) or next(fresh) for j in definition.joints]
+    row.name = definition.name
+    row.joints = [[joint_id, joint.name] for joint_id, joint in zip(ids, definition.joints, strict=True)]
+    row.retired = [[joint_id, name] for joint_id, name in known.items() if joint_id not in ids]
+    row.bones = [[ids[a], ids[b]] for a, b in {frozenset(bone): bone for bone in definition.bones}.values()]
+    session.add(row)
+    session.flush()
+    for person in session.scalars(select(Person).join(ClipRow).where(ClipRow.skeleton_id == row.id)).all():
+        session.execute(delete(Run).filter_by(person_id=person.id, layer="propagated"))
+        mark_stale(session, person)
+        summaries.refresh(session, person, range(person.clip.frames))
+    return row
+
+
+def _check(session: Session, definition: Definition) -> None:
+    name, joints = definition.name, definition.joints
+    if name != definition.replaces and name in all_skeletons(session):
+        raise InputError(f"{name}: there is a skeleton of that name already")
+    names = [plain_name(joint.name) for joint in joints]
+    if twice := next((joint.name for joint in joints if names.count(plain_name(joint.name)) > 1), None):
+        raise InputError(f"{name}: it has two joints called {twice}")
+    if any(a == b or max(a, b) >= len(joints) for a, b in definition.bones):
+        raise InputError(f"{name}: a bone must join two of its joints")
