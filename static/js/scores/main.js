@@ -1,0 +1,55 @@
+/** The score page, of a clip or of the project. */
+
+import { get, post, send } from "../common/api.js";
+import "../common/dialog.js";
+import { button, byId, h, patch } from "../common/dom.js";
+import { finished, jobStatus, progressLine } from "../common/jobs.js";
+import { sections } from "./sections.js";
+
+/** @import {Job} from "../common/types.js" */
+/** @import {Report} from "./types.js" */
+
+const page = byId("scores");
+/** @type {Record<string, number>} */
+const scope = page.dataset.clip ? { clip: Number(page.dataset.clip) } : {};
+const notice = h("section", { class: "card row", role: "status" });
+
+/** @param {Report} report @param {"waiting" | "too_few_keyframes"} state */
+function layersThatAre(report, state) {
+  return [...new Set(Object.values(report.tracks).flatMap((track) => track[state]))].join(" and ");
+}
+
+/** @param {Job} job */
+async function follow(job) {
+  const cancel = () => send("DELETE", `/jobs/${job.id}`);
+  const show = (/** @type {Job} */ now) => patch(notice,
+    h("div", { class: "spacer" }, progressLine("Holding each keyframe out in turn", jobStatus(now), now.progress)),
+    button("Cancel", cancel));
+  await finished(job, show).finally(load);
+}
+
+/** What is not scored yet, and what to do about it. @param {Report} report */
+function unscored(report) {
+  const [waiting, tooFew] = [layersThatAre(report, "waiting"), layersThatAre(report, "too_few_keyframes")];
+  if (waiting) {
+    const why = "They learn from your labels, so they must be run again with each keyframe held out.";
+    return [
+      h("p", { class: "spacer" }, `The ${waiting} poses are not scored on the latest labels. ${why}`),
+      button("Score them", () => post("/scores", scope).then(follow), { class: "primary" }),
+    ];
+  }
+  return tooFew ? [h("p", {}, `The ${tooFew} poses of a person with only one keyframe cannot be scored.`)] : [];
+}
+
+async function load() {
+  /** @type {Report} */
+  const report = await get("/scores", scope);
+  const advice = !Object.keys(report.tracks).length && h("p", { class: "muted" }, "Confirm or fix a few keyframes first.");
+  const content = report.message ? [h("div", { class: "card empty" }, h("h2", {}, report.message), advice)] : sections(report);
+  patch(notice, unscored(report));
+  notice.hidden = !notice.hasChildNodes() && !report.job;
+  page.replaceChildren(notice, ...content);
+  if (report.job) follow(report.job);
+}
+
+load();

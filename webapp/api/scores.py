@@ -1,0 +1,88 @@
+"""How good each layer is, for a clip or the project: the report, its downloads and its page."""
+
+import io
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from apiflask import APIBlueprint, abort
+from flask import Response, render_template, send_file
+from pydantic import BaseModel
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from posecore.errors import InputError
+from webapp.api.jobs import Answer, started
+from webapp.api.shapes import job_shape
+from webapp.context import load_clip, services
+from webapp.store import jobs
+from webapp.store.clips import all_clips
+from webapp.store.operations import Number
+from webapp.store.tables import ClipRow, Job
+
+if TYPE_CHECKING:
+    from webapp.scoring import ProjectScores
+
+blueprint = APIBlueprint("scores", __name__)
+page = APIBlueprint("score_page", __name__, enable_openapi=False)
+
+
+class Scope(BaseModel):
+    clip: Number | None = None
+
+
+def _clips(session: Session, scope: Scope) -> Sequence[ClipRow]:
+    return all_clips(session) if scope.clip is None else [load_clip(session, scope.clip)]
+
+
+def _scores(scope: Scope) -> "ProjectScores":
+    from webapp.scoring import score_clips  # the first page needs none of the metrics
+
+    with services().project.read() as session:
+        return score_clips(session, _clips(session, scope))
+
+
+@page.get("/scores")
+@page.input(Scope, location="query", arg_name="query")
+def report_page(query: Scope) -> str:
+    with services().project.read() as session:
+        return render_template("scores.html", clip=None if query.clip is None else load_clip(session, query.clip))
+
+
+@blueprint.get("/scores")
+@blueprint.input(Scope, location="query", arg_name="query")
+def report(query: Scope) -> dict[str, Any]:
+    """Each layer's scores, for a clip or the project. `job` is the holding out that is under way for it, if any."""
+    with services().project.read() as session:  # first, so that a job which ends meanwhile is not missed
+        active = select(Job).where(Job.kind == "score", Job.status.in_(jobs.ACTIVE), Job.clip_id == query.clip)
+        job = session.scalar(active.limit(1))
+    scores = _scores(query)
+    return scores.report.as_dict() | {"tracks": scores.tracks, "job": job and job_shape(job)}
+
+
+@blueprint.post("/scores")
+@blueprint.input(Scope, arg_name="body")
+def hold_out(body: Scope) -> Answer:
+    """Start the job that scores the layers which are `waiting`, by holding each keyframe out in turn."""
+    people = [track["person"] for track in _scores(body).tracks.values() if track["waiting"]]
+    if not people:
+        raise InputError("No layer is waiting to be scored")
+    with services().project.write() as session:
+        clip = None if body.clip is None else load_clip(session, body.clip)
+        job = jobs.enqueue(
+            session, "score", f"Scoring {clip.name if clip else 'the project'}", {"people": people}, clip
+        )
+    return started(job)
+
+
+@blueprint.get("/scores/<name>")
+@blueprint.input(Scope, location="query", arg_name="query")
+def download(name: str, query: Scope) -> Response:
+    """A table or plot of the report, such as `summary.csv`, `report.json`, `ap.svg` or `pcp.png`."""
+    from posecore.metrics import REPORT_FILES, report_file
+
+    if name not in REPORT_FILES:
+        abort(404, f"A report has only these files: {', '.join(REPORT_FILES)}")
+    found = _scores(query).report
+    if found.message:
+        raise InputError(found.message)
+    return send_file(io.BytesIO(report_file(found, name)), as_attachment=True, download_name=name)

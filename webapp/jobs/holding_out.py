@@ -1,0 +1,72 @@
+"""Running the layers that learn from labels again, with each keyframe hidden in turn."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from posecore.poses import ABSENT, Track
+from posecore.progress import Progress
+from posecore.propagate import propagate_frames
+from posecore.video import StoredClip
+from webapp.jobs.running import share
+from webapp.jobs.tracking import corrected
+from webapp.scoring import Subject, twin_of
+from webapp.store import ranges
+from webapp.store.layers import save_layer
+from webapp.store.project import Project
+from webapp.store.runs import LAYERS, read_run
+from webapp.store.tables import Job, Person
+from webapp.store.values import machine_values, rejected
+
+
+def run_score(project: Project, job: Job, progress: Progress) -> None:
+    people = job.settings["people"]
+    for index, person_id in enumerate(people):
+        _hold_out(project, person_id, share(progress, index, len(people)))
+
+
+def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
+    with project.read() as session:
+        subject = Subject.read(session, person := session.get_one(Person, person_id))
+        clip, frames, folds = person.clip, range(person.clip.frames), subject.folds
+        if not (subject.waiting and folds):
+            return
+        unlearnt = machine_values(session, person, frames, set(LAYERS) - set(subject.learners)).poses
+        tracked = read_run(session, subject.runs["tracked"], frames) if "corrected" in subject.learners else None
+        passed_over = rejected(person, "corrected", frames)
+    skeleton = subject.labels.poses.skeleton
+    twins = {layer: Track.empty(skeleton, clip.frames) for layer in subject.learners}
+    with StoredClip(project.media(clip.media)) as video:
+        for number, hidden in enumerate(folds):
+            part = share(progress, number, len(folds))
+            keys, guide = subject.labels.poses.copy(), unlearnt
+            keys[hidden] = Track.empty(skeleton, int(hidden.sum()))
+            gone = subject.labels.gone & ~hidden[:, None]
+            if tracked is not None:
+                # Propagation leans on the correction, so it must lean on one that has not seen the hidden labels.
+                mode = subject.runs["corrected"].settings["mode"]
+                correction = corrected(video, tracked, keys, mode, share(part, 0, 2)).as_skeleton(skeleton)
+                twins["corrected"][hidden] = correction[hidden]
+                guide, part = _laid_over(unlearnt, correction, ~passed_over), share(part, 1, 2)
+            pieces = ranges.union([[frame, frame] for frame in np.flatnonzero(hidden).tolist()], [])
+            for done, (first, last) in enumerate(pieces):
+                twins["propagated"][first : last + 1] = propagate_frames(
+                    video.quick,
+                    keys,
+                    range(first, last + 1),
+                    guide if guide.present.any() else None,
+                    gone=gone,
+                    progress=share(part, done, len(pieces)),
+                )
+    for layer, twin in twins.items():
+        save_layer(project, person_id, twin_of(layer), twin, settings={}, made_from=subject.inputs)
+
+
+def _laid_over(below: Track, layer: Track, allowed: np.ndarray) -> Track:
+    taken = allowed & (layer.state != ABSENT)
+    return replace(
+        below,
+        xy=np.where(taken[..., None], layer.xy, below.xy),
+        state=np.where(taken, layer.state, below.state),
+        score=np.where(taken, layer.score, below.score),
+    )

@@ -1,0 +1,100 @@
+"""A project's layers against its labels. A layer that learnt from them is scored by its held-out twin."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from posecore.metrics import Paired, Report, hidden_in_turn, pair_tracks, score
+from posecore.poses import VISIBLE
+from webapp.store.clips import people_of
+from webapp.store.runs import LAYERS, read_layer, runs_of
+from webapp.store.tables import ClipRow, Person, Run
+from webapp.store.values import ORIGINS, Labels, human_labels
+
+
+def twin_of(layer: str) -> str:
+    """The name of the run that holds, on each labelled frame, what the layer makes of it without that label."""
+    return f"held_out_{layer}"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One person's labels, and the runs to score against them."""
+
+    person: Person
+    labels: Labels
+    runs: dict[str, Run]
+
+    @classmethod
+    def read(cls, session: Session, person: Person) -> "Subject":
+        return cls(person, human_labels(session, person, range(person.clip.frames)), runs_of(session, person))
+
+    @property
+    def learners(self) -> list[str]:
+        """The layers that have seen labels. Propagation counts even before its first result is stored."""
+        corrected = self.runs.get("corrected")
+        return [*(["corrected"] if corrected and corrected.made_from.get("labels") else []), "propagated"]
+
+    @property
+    def folds(self) -> list[np.ndarray]:
+        return hidden_in_turn(self.labels.poses.present, self.person.clip.stride)
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """What the twins follow from. One that was made from anything else is out of date."""
+        runs = [run.id for layer, run in self.runs.items() if layer in LAYERS and layer != "propagated"]
+        return {"labels": self.labels.digest(), "runs": runs, "stride": self.person.clip.stride}
+
+    @property
+    def waiting(self) -> list[str]:
+        """The learners without an up-to-date twin."""
+        inputs = self.inputs
+        twins = {layer: self.runs.get(twin_of(layer)) for layer in self.learners}
+        return [layer for layer, twin in twins.items() if twin is None or twin.made_from != inputs]
+
+
+@dataclass(frozen=True)
+class ProjectScores:
+    report: Report
+    tracks: dict[str, dict[str, Any]]
+    """By the report's name for a person in a clip: `clip`, `person`, and the layers that are `held_out`, are
+    `waiting` for that, or have `too_few_keyframes` for it."""
+
+
+def score_clips(session: Session, clips: Sequence[ClipRow]) -> ProjectScores:
+    """Each labelled person is scored on the layers that they have."""
+    paired, tracks = [], {}
+    names = Counter(clip.name for clip in clips)
+    for clip in clips:
+        people = people_of(session, clip)
+        for person in people:
+            subject = Subject.read(session, person)
+            if not subject.labels.poses.present.any():
+                continue
+            name = clip.name + f" (clip {clip.id})" * (names[clip.name] > 1)
+            name += f", person {person.number}" * (len(people) > 1)
+            unscored = subject.waiting
+            paired.append(_pair(session, subject, name, unscored))
+            tracks[name] = {
+                "clip": clip.id,
+                "person": person.id,
+                "held_out": [layer for layer in subject.learners if layer not in unscored],
+                "waiting": unscored if subject.folds else [],
+                "too_few_keyframes": [] if subject.folds else unscored,
+            }
+    return ProjectScores(score(paired, LAYERS), tracks)
+
+
+def _pair(session: Session, subject: Subject, name: str, unscored: list[str]) -> Paired:
+    person, labels = subject.person, subject.labels
+    layers, unmoved = {}, {}
+    for layer in LAYERS:
+        run = subject.runs.get(twin_of(layer) if layer in subject.learners else layer)
+        if run is not None and layer not in unscored:
+            layers[layer] = {person.number: read_layer(session, person, run, range(person.clip.frames))[0]}
+            unmoved[layer] = int(((labels.origin == ORIGINS[layer]) & (labels.poses.state == VISIBLE)).sum())
+    return pair_tracks(name, {person.number: labels.poses}, layers, unmoved)
