@@ -1,9 +1,20 @@
-"""Writing a file whole or not at all."""
+"""Finding files, and writing one whole or not at all."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The files of those kinds in a folder tree, in order, but for hidden ones."""
+    return [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.lower() in suffixes
+        and file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
 
 
 @contextmanager

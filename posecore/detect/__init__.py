@@ -1,0 +1,48 @@
+"""Finding people's poses in one picture."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from posecore.detect.base import Detector, Sighting, as_poses, in_box
+from posecore.detect.part_model import SHIPPED, load_part_model
+from posecore.detect.sides import swap_orders
+from posecore.detect.yang import YangDetector
+from posecore.errors import InputError
+from posecore.poses import Poses
+
+__all__ = ["MOST_PEOPLE", "Detector", "Sighting", "detect_people", "load_detector"]
+
+MOST_PEOPLE = 50
+
+
+def load_detector(name: str = "yang", model: Path | None = None) -> Detector:
+    """The detector of that name, with the shipped weights unless `model` names a file of others."""
+    if name != "yang":
+        raise InputError(f"there is no detector called {name}; this version has yang")
+    return YangDetector(load_part_model(model or SHIPPED))
+
+
+def detect_people(
+    detector: Detector, image: np.ndarray, people: int | None = 1, torsos: Sequence[np.ndarray] = ()
+) -> Poses:
+    """The best poses of so many people, with their own sides, best first. With None, all that are probably people.
+
+    Given torso boxes as x, y, width and height, it finds one pose for each instead.
+    """
+    found = [_on_torso(detector, image, torso) for torso in torsos] or detector.search(image, people or MOST_PEOPLE)
+    orders = swap_orders(detector.skeleton)
+    return as_poses(
+        detector.skeleton,
+        [
+            one.reordered(orders[(detector.swap_gains(image, one) > 0) @ [1, 2]])
+            for one in found
+            if people or len(torsos) or one.score >= detector.threshold
+        ],
+    )
+
+
+def _on_torso(detector: Detector, image: np.ndarray, torso: np.ndarray) -> Sighting:
+    middle, height = torso[:2] + torso[2:] / 2, max(torso[3], 12)
+    return in_box(detector, image, np.tile(middle, 2) + height * np.array([-0.7, -1.2, 0.7, 2.0]))

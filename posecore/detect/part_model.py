@@ -13,7 +13,6 @@ from posecore.detect.tree import Tree
 from posecore.errors import InputError
 from posecore.features.filter_bank import SIDE
 from posecore.features.hog import CHANNELS
-from posecore.files import replacing
 from posecore.skeleton import BODY14, YANG26, Skeleton
 
 SHIPPED = Path(__file__).parents[1] / "models" / "yang.npz"
@@ -39,7 +38,7 @@ class PartModel:
     enlarge_to: int
     """A still with a shorter long side is enlarged to this, as people smaller than the filters cannot be found."""
 
-    def save(self, path: Path) -> None:
+    def save(self, file: BinaryIO) -> None:
         arrays = {
             "format": FORMAT,
             **_skeleton_arrays("parts", self.parts),
@@ -48,8 +47,7 @@ class PartModel:
             **{f"facing_{name}": value for name, value in (self.facing._asdict() if self.facing else {}).items()},
             **{name: getattr(self, name) for name in ("filters", "cell", "threshold", "confidence", "enlarge_to")},
         }
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, **arrays)
+        np.savez(file, **arrays)
 
 
 def load_part_model(path: Path = SHIPPED) -> PartModel:
@@ -58,7 +56,16 @@ def load_part_model(path: Path = SHIPPED) -> PartModel:
         try:
             model = _read_mat(file) if path.suffix.lower() == ".mat" else _read_npz(file)
             _check(model)
-        except (ValueError, KeyError, IndexError, TypeError, EOFError, OSError, zipfile.BadZipFile, zlib.error) as error:
+        except (
+            ValueError,
+            KeyError,
+            IndexError,
+            TypeError,
+            EOFError,
+            OSError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
             raise InputError(f"{path}: not a part model of Yang and Ramanan's kind ({error})") from error
     return model
 

@@ -6,14 +6,16 @@ left. Arms and legs are treated apart, since in a side view or a twist the shoul
 
 import numpy as np
 
-from posecore.skeleton import Skeleton, plain_name
+from posecore.skeleton import Skeleton, joint_weights, plain_name
 
 _LOWER_BODY = ("waist", "hip", "thigh", "knee", "shin", "ankle", "heel", "toes", "toe", "foot")
+HEAD = Skeleton("head", ("neck", "head_top"))
 
 
 def has_sides(skeleton: Skeleton) -> bool:
     """Whether this is a person's skeleton, whose sides look alike from the front and from behind."""
-    return None not in (skeleton.index("left_shoulder"), skeleton.index("right_shoulder"))
+    shoulders = skeleton.index("left_shoulder"), skeleton.index("right_shoulder")
+    return None not in shoulders and bool(joint_weights(skeleton, HEAD).any(axis=1).all())
 
 
 def swap_orders(skeleton: Skeleton) -> np.ndarray:

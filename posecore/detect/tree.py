@@ -10,6 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from posecore.features.distance import NEVER, distance_transform, spring_cost, workspace
 from posecore.features.filter_bank import SIDE
 
+PULL_REACH = 5
+
 
 class Tree(NamedTuple):
     """How parts hang together. Parents come before their children; part 0 is the root."""
@@ -45,7 +47,9 @@ def best_placements(tree: Tree, scores: np.ndarray, count: int = 1) -> tuple[np.
 
 def patches(features: np.ndarray, places: np.ndarray) -> np.ndarray:
     """(places, 800): the features that a filter covers at each place, whose first columns are x and y."""
-    return sliding_window_view(features, (SIDE, SIDE, features.shape[2]))[places[:, 1], places[:, 0]].reshape(len(places), -1)
+    return sliding_window_view(features, (SIDE, SIDE, features.shape[2]))[places[:, 1], places[:, 0]].reshape(
+        len(places), -1
+    )
 
 
 def _peaks(best: np.ndarray, count: int) -> np.ndarray:
@@ -105,3 +109,45 @@ def _backtrack(
                     if value > best:
                         best, best_x, best_y, best_mixture = value, x, y, own
         placement[part, 0], placement[part, 1], placement[part, 2] = best_x, best_y, best_mixture
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def own_scores(
+    parents: np.ndarray,
+    springs: np.ndarray,
+    anchors: np.ndarray,
+    biases: np.ndarray,
+    filters: np.ndarray,
+    features: np.ndarray,
+    placement: np.ndarray,
+) -> np.ndarray:
+    """(parts,) each part's share of a placement's score: its filter's response and its bias, less its spring."""
+    own = np.zeros(len(parents))
+    for part in range(len(parents)):
+        x, y, mixture = placement[part, 0], placement[part, 1], placement[part, 2]
+        weights, total = filters[part, mixture], np.float32(0)
+        for row in range(SIDE):
+            for column in range(SIDE):
+                for channel in range(features.shape[2]):
+                    total += weights[row, column, channel] * features[y + row, x + column, channel]
+        if part == 0:
+            own[part] = total + biases[0, 0, mixture]
+            continue
+        parent, spring, anchor = placement[parents[part]], springs[part, mixture], anchors[part, mixture]
+        own[part] = total + biases[part, parent[2], mixture]
+        own[part] -= spring_cost(spring[0], spring[1], parent[0] + anchor[0] - x)
+        own[part] -= spring_cost(spring[2], spring[3], parent[1] + anchor[1] - y)
+    return own
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def add_pull(scores: np.ndarray, places: np.ndarray, pull: np.ndarray) -> None:
+    """Reward each part for lying near its place, by at most its `pull`, so that clear evidence can still take it away."""
+    parts, mixtures, rows, columns = scores.shape
+    for part in range(parts):
+        px, py = places[part, 0], places[part, 1]
+        for y in range(max(int(py) - PULL_REACH, 0), min(int(py) + PULL_REACH + 2, rows)):
+            for x in range(max(int(px) - PULL_REACH, 0), min(int(px) + PULL_REACH + 2, columns)):
+                nearness = max(1 - ((x - px) ** 2 + (y - py) ** 2) / PULL_REACH**2, 0)
+                for mixture in range(mixtures):
+                    scores[part, mixture, y, x] += pull[part] * nearness**2

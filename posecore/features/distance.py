@@ -32,7 +32,9 @@ def spring_cost(square: float, linear: float, stretch: int) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _sweep(source: np.ndarray, out: np.ndarray, barrier: np.ndarray, margin: int, step: int, back: float, on: float) -> bool:
+def _sweep(
+    source: np.ndarray, out: np.ndarray, barrier: np.ndarray, margin: int, step: int, back: float, on: float
+) -> bool:
     changed = False
     for i in range(len(out) - 2 * margin):
         at = _U(i + margin)

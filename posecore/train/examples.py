@@ -12,8 +12,8 @@ from posecore.skeleton import Skeleton
 
 CELL = 4
 TURN = np.radians(12)
-CUT_OFF_SHARE = 0.1
-BLURRED_SHARE = 0.0
+CUT_OFF_SHARE = 0.2
+BLURRED_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ def draw_example(parts: Skeleton, person: Person, random: np.random.Generator) -
         image, xy = cv2.flip(image, 1), [image.shape[1] - 1, 0] + xy[parts.mirror_order] * [-1, 1]
     if random.random() < CUT_OFF_SHARE:  # video often ends above the feet
         top, bottom = np.nanmin(xy[:, 1]), np.nanmax(xy[:, 1])
-        image = image[: max(1, int(top + random.uniform(0.5, 0.9) * (bottom - top)))]
+        image = image[: max(1, int(top + random.uniform(0.4, 0.9) * (bottom - top)))]
     if random.random() < BLURRED_SHARE:
         image = _blurred(image, person.part_size / SIDE, random)
     swap = int(turned_away(parts, xy[None])[0]) if has_sides(parts) else 0

@@ -27,7 +27,9 @@ def part_tree(skeleton: Skeleton, xy: np.ndarray) -> tuple[Skeleton, np.ndarray]
 
 def _spanning_parts(skeleton: Skeleton, xy: np.ndarray) -> tuple[Skeleton, np.ndarray]:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # two joints never labelled together
-        lengths = np.array([np.nanmedian(np.linalg.norm(xy - xy[:, [j]], axis=2), axis=0) for j in range(len(skeleton))])
+        lengths = np.array(
+            [np.nanmedian(np.linalg.norm(xy - xy[:, [j]], axis=2), axis=0) for j in range(len(skeleton))]
+        )
     lengths = np.nan_to_num(lengths, nan=np.nanmax(lengths)) + 1e-6
     costs = lengths + lengths.max()  # bones first; joints that no bone reaches hang on their nearest neighbour
     for a, b in skeleton.bones:

@@ -5,7 +5,6 @@ negative: the best placement in a picture without people, and the wrong pose tha
 The hinge losses ask for: person above +1, background below -1, and right above wrong by how wrong it is.
 """
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,17 +20,18 @@ from posecore.threads import all_cores
 from posecore.train.examples import CELL, Example, Person, draw_background, draw_example
 from posecore.train.parts import mixture_centres, offsets, parents_of
 
-def H(name, default): return float(os.environ.get(name, default))
-MIXTURES = int(H("MIX", 6))
+MIXTURES = 6
 BATCH = 8
-MARGIN = H("MARGIN", 4)
+MARGIN = 4.0
 """How far a pose with every part wrong must score below the right one."""
-DETECTION_WEIGHT = H("DET", 0.3)
-FIXED_MIXTURES_UNTIL = H("FIXED", 0.5)
-LEAST_SPRING = H("LS", 0.005)
-RATES = {"filters": H("LR", 2e-4), "springs": H("LRS", 1e-3), "biases": H("LRB", 1e-2)}
-DECAY = H("DECAY", 5)
-SHRINK = H("SHRINK", 1)
+DETECTION_WEIGHT = 0.3
+LATENT_REACH = 1.0
+"""Cells that a person's part may lie from its label at no cost."""
+FIXED_MIXTURES_UNTIL = 0.6
+"""The share of the steps in which a part's mixture is its cluster; after that it is latent."""
+LEAST_SPRING = 0.005
+RATES = {"filters": 2e-4, "springs": 1e-3, "biases": 1e-2}
+DECAY = {"filters": 5.0, "springs": 0.0, "biases": 0.05}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +44,10 @@ class _Found:
 class StructuredSvm:
     """The weights of a part model while they are learnt."""
 
-    def __init__(self, parts: Skeleton, people: Sequence[Person], random: np.random.Generator) -> None:
+    def __init__(self, parts: Skeleton, people: Sequence[Person], looks: int, random: np.random.Generator) -> None:
         """Cluster the mixtures, and start each filter as a linear discriminant of its own examples."""
         self.parts, self.parents = parts, parents_of(parts)
-        examples = [draw_example(parts, people[i], random) for i in random.integers(len(people), size=3000)]
+        examples = [draw_example(parts, people[i], random) for i in random.integers(len(people), size=looks)]
         views = [example.view(margin=1) for example in examples]
         places = np.array([view.to_places(example.xy) for example, view in zip(examples, views, strict=True)])
         self.centres = mixture_centres(offsets(parts, places), MIXTURES)
@@ -64,9 +64,9 @@ class StructuredSvm:
         # HOG's channels are strongly correlated, so steps are taken on whitened features.
         self.mean = sample.mean(axis=0)
         variances, directions = np.linalg.eigh(np.cov(sample.T))
-        self.whiten = ((directions / np.sqrt(variances + SHRINK * variances.mean())) @ directions.T).astype(np.float32)
+        self.whiten = ((directions / np.sqrt(variances + variances.mean())) @ directions.T).astype(np.float32)
         self.weights = {
-            "filters": H("INIT", 0.02) * (sums - counts * self.mean) / (counts + 30) @ self.whiten,
+            "filters": 0.02 * (sums - counts * self.mean) / (counts + 30) @ self.whiten,
             "springs": np.tile(np.float32([0.02, 0, 0.02, 0]), (len(parts), MIXTURES, 1)),
             "biases": np.zeros((len(parts), MIXTURES, MIXTURES), np.float32),
         }
@@ -76,7 +76,9 @@ class StructuredSvm:
 
     def model(self) -> tuple[np.ndarray, Tree]:
         """The (parts, mixtures, 5, 5, 32) filters for plain HOG features, and their tree."""
-        filters = (self.weights["filters"].reshape(-1, len(self.mean)) @ self.whiten).reshape(self.weights["filters"].shape)
+        filters = (self.weights["filters"].reshape(-1, len(self.mean)) @ self.whiten).reshape(
+            self.weights["filters"].shape
+        )
         biases = self.weights["biases"] - (filters @ self.mean)[:, None, :]
         tree = Tree(self.parents, self.weights["springs"].copy(), self.centres.round().astype(np.int64), biases)
         return filters.reshape(*filters.shape[:2], SIDE, SIDE, CHANNELS), tree
@@ -95,7 +97,9 @@ class StructuredSvm:
             for step in steps:
                 filters, tree = self.model()
                 bank = FilterBank(filters.reshape(-1, SIDE, SIDE, CHANNELS))
-                violations = partial(self._violations, bank, tree, step / all_steps < FIXED_MIXTURES_UNTIL, people, backgrounds)
+                violations = partial(
+                    self._violations, bank, tree, step / all_steps < FIXED_MIXTURES_UNTIL, people, backgrounds
+                )
                 found = [pair for pairs in pool.map(violations, random.spawn(BATCH)) for pair in pairs]
                 self._step(self._ascent(tree, found), 1 - step / all_steps)
                 progress(step + 1, all_steps)
@@ -137,12 +141,12 @@ class StructuredSvm:
 
         example = draw_example(self.parts, people[random.integers(len(people))], random)
         features, scores, misses, places = look(example, 1.0)
-        allowed = scores - 10 * np.maximum(misses - H("LAT", 1), 0)
+        allowed = scores - 10 * np.maximum(misses - LATENT_REACH, 0)
         if fixed_mixtures:
             mixtures = self._mixtures(places)[:, None]
             allowed[(mixtures >= 0) & (mixtures != np.arange(MIXTURES))] -= 100
         right = best(features, allowed)
-        if random.random() < H("OTHER", 0.5):  # a search covers every scale, so a wrong pose may come from another
+        if random.random() < 0.5:  # a search covers every scale, so a wrong pose may come from another
             features, scores, misses, _ = look(example, 2 ** random.uniform(-0.7, 0.4))
         wrong = best(features, scores + loss(misses))
         found = [(1.0, right), (-1.0, wrong)] if wrong.score > right.score else []
@@ -164,7 +168,9 @@ class StructuredSvm:
             ascent["filters"][part, own] += weight * (one.patches - self.mean)
             ascent["springs"][part[1:], own[1:]] -= weight * np.stack([stretch**2, stretch], axis=2).reshape(-1, 4)[1:]
             ascent["biases"][part, np.r_[0, own[self.parents[1:]]], own] += weight
-        ascent["filters"] = (ascent["filters"].reshape(-1, len(self.mean)) @ self.whiten).reshape(ascent["filters"].shape)
+        ascent["filters"] = (ascent["filters"].reshape(-1, len(self.mean)) @ self.whiten).reshape(
+            ascent["filters"].shape
+        )
         return ascent
 
     def _step(self, ascent: dict[str, np.ndarray], rate: float) -> None:
@@ -175,7 +181,6 @@ class StructuredSvm:
             momentum += 0.3 * (direction - momentum)
             energy += max(0.01, 1 / self._steps) * (direction**2 - energy)
             self.weights[name] += rate * RATES[name] * momentum / (np.sqrt(energy) + 1e-3)
-        self.weights["filters"] *= 1 - rate * RATES["filters"] * DECAY
-        self.weights["biases"] *= 1 - rate * RATES["biases"] * H("BD", 0.05)
+            self.weights[name] *= 1 - rate * RATES[name] * DECAY[name]
         squares = self.weights["springs"][..., ::2]
         np.maximum(squares, LEAST_SPRING, out=squares)

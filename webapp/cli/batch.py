@@ -6,14 +6,14 @@ from pathlib import Path
 import click
 
 from posecore.errors import InputError
+from posecore.files import files_under
 
 
 def for_each_clip(source: Path, keys: Path | None, out: Path, work: Callable[[Path, Path | None, Path], None]) -> None:
     """Call `work(clip, its keys, its output)`. `keys` and `out` mirror a tree, where a bad file stops no other."""
     from posecore.video import VIDEO_SUFFIXES
 
-    files = sorted(source.rglob("*")) if source.is_dir() else []
-    videos = [f for f in files if f.suffix.lower() in VIDEO_SUFFIXES and f.is_file() and not f.name.startswith(".")]
+    videos = files_under(source, VIDEO_SUFFIXES)
     if not videos:
         work(source, keys, out)
         return

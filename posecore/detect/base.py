@@ -1,0 +1,99 @@
+"""What the tracker and the commands ask of a detector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from posecore.poses import VISIBLE, Poses
+from posecore.skeleton import Skeleton
+
+SAME_PERSON_OVERLAP = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One pose in one picture, with the observer's sides. Joints may lie beyond the picture."""
+
+    xy: np.ndarray
+    """(joints, 2)."""
+    chances: np.ndarray
+    """(joints,) that each is right."""
+    score: float
+    part_size: float
+    angle: float = 0.0
+    """Radians clockwise by which the picture was turned for the search."""
+
+    @property
+    def box(self) -> np.ndarray:
+        """Left, top, right and bottom of all the parts' boxes."""
+        return np.concatenate([self.xy.min(axis=0) - self.part_size / 2, self.xy.max(axis=0) + self.part_size / 2])
+
+    def reordered(self, order: np.ndarray) -> Self:
+        return replace(self, xy=self.xy[order], chances=self.chances[order])
+
+
+class Detector(Protocol):
+    skeleton: Skeleton
+    """All that it finds."""
+    joints: Skeleton
+    """Those of them that a person would label."""
+    threshold: float
+    """A sighting that scores less is probably not a person."""
+
+    def search(self, image: np.ndarray, people: int) -> list[Sighting]:
+        """The best sightings of different people in the whole picture, best first, however poor."""
+
+    def scan(self, image: np.ndarray, box: np.ndarray, part_sizes: Sequence[float], people: int) -> list[Sighting]:
+        """A quicker search, of a few sizes within a box. Where the picture ends below, legs may go on beyond it."""
+
+    def follow(self, image: np.ndarray, expected: Sighting, pull: np.ndarray, others: Sequence[Sighting]) -> Sighting:
+        """The best sighting of the expected size and angle that keeps off the others.
+
+        `pull` (joints,) is the most that each joint gains by lying at its expected place.
+        """
+
+    def swap_gains(self, image: np.ndarray, sighting: Sighting) -> np.ndarray:
+        """(2,) above 0 if the upper body's, and the lower body's, own sides are likely not the observer's."""
+
+
+def overlap(a: np.ndarray, b: np.ndarray) -> float:
+    """The share of the smaller of two boxes that the other covers."""
+    shared = np.maximum(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0).prod()
+    return float(shared / max(min((a[2:] - a[:2]).prod(), (b[2:] - b[:2]).prod()), 1e-9))
+
+
+def different_people(sightings: Sequence[Sighting], count: int) -> list[Sighting]:
+    """Non-maximum suppression: the best sightings that no better one overlaps."""
+    kept: list[Sighting] = []
+    for sighting in sorted(sightings, key=lambda one: -one.score):
+        if len(kept) == count:
+            break
+        if all(overlap(sighting.box, better.box) <= SAME_PERSON_OVERLAP for better in kept):
+            kept.append(sighting)
+    return kept
+
+
+def in_box(detector: Detector, image: np.ndarray, box: np.ndarray) -> Sighting:
+    """The person who best fills a box of left, top, right and bottom."""
+    frame = np.array([0, 0, *image.shape[1::-1]])
+    box = np.clip(box, 0, frame[[2, 3, 2, 3]])
+    found = []
+    for size in max(box[2:] - box[:2]) / 2 ** np.arange(1.25, 3.1, 0.25):  # from head and shoulders to a whole body
+        found += detector.scan(image, np.clip(box + size * np.array([-1, -1, 1, 1]), 0, frame[[2, 3, 2, 3]]), [size], 2)
+
+    def merit(one: Sighting) -> float:
+        seen = np.clip(one.box, 0, frame[[2, 3, 2, 3]])
+        return one.score - 3 * float(np.abs(seen - box).sum() / max(box[2:] - box[:2]))
+
+    return max(found, key=merit)
+
+
+def as_poses(skeleton: Skeleton, sightings: Sequence[Sighting]) -> Poses:
+    poses = Poses.empty(skeleton, len(sightings))
+    poses.state[:] = VISIBLE
+    for row, sighting in enumerate(sightings):
+        poses.xy[row], poses.score[row] = sighting.xy, sighting.chances
+        poses.pose_score[row], poses.part_size[row] = sighting.score, sighting.part_size
+    return poses

@@ -1,0 +1,37 @@
+"""Which way a person faces, read from the head: a face, or the back of a head."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from posecore.features.hog import OUTSIDE, hog
+from posecore.features.view import cut_out
+
+_SIDE = 32
+_PART_SIZES = 1.7
+_GRID = (8, 8)
+_SKIN, _SKIN_SPREAD = np.float32([150, 112]), np.float32(16)  # Cr and Cb, which vary little with a skin's darkness
+
+
+class Facing(NamedTuple):
+    weights: np.ndarray
+    """(2, features)."""
+    offsets: np.ndarray
+    """(2,)."""
+
+    def swap_gains(self, image: np.ndarray, head: np.ndarray, part_size: float) -> np.ndarray:
+        """For the upper and the lower body: the share of joints that a swap of the observer's sides would put right."""
+        return self.weights @ np.concatenate(head_features(image, head, part_size)) + self.offsets
+
+
+def head_features(image: np.ndarray, head: np.ndarray, part_size: float) -> list[np.ndarray]:
+    """The edges, skin and brightness of a head turned upright. `head` is the neck's and the head top's (x, y)."""
+    down = head[0] - head[1] + [0, 1e-6]
+    x, y = down / np.hypot(*down) * _PART_SIZES * part_size / _SIDE
+    axes = np.array([[y, x], [-x, y]])
+    picture = cut_out(image, np.c_[axes, head.mean(axis=0) - axes @ np.full(2, (_SIDE - 1) / 2)], _SIDE, _SIDE)
+    colours = cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb), _GRID, interpolation=cv2.INTER_AREA).reshape(-1, 3)
+    skin = np.exp(-np.square((colours[:, 1:] - _SKIN) / _SKIN_SPREAD).sum(axis=1))
+    brightness = colours[:, 0] - colours[:, 0].mean()
+    return [hog(picture, 4)[..., :OUTSIDE].ravel(), skin, brightness / (brightness.std() + 10)]

@@ -1,0 +1,33 @@
+"""Following people through a clip."""
+
+from collections.abc import Sequence
+
+from posecore.detect import Detector
+from posecore.poses import Track
+from posecore.progress import Progress, no_progress
+from posecore.track.baselines import track_by_full_search, track_by_hog
+from posecore.track.finding import Start
+from posecore.track.local import track_locally
+from posecore.video import Clip
+
+__all__ = ["METHODS", "Start", "track_people"]
+
+METHODS = {"local": track_locally, "full": track_by_full_search, "hog": track_by_hog}
+
+
+def track_people(
+    clip: Clip,
+    detector: Detector,
+    *,
+    method: str = "local",
+    starts: Sequence[Start] = (),
+    people: int | None = 1,
+    progress: Progress = no_progress,
+) -> list[Track]:
+    """A track for each start, in order, then for others up to `people` in all (None: everyone), by prominence.
+
+    Tracks have the detector's skeleton and the person's own sides. With nobody in the clip, the list is empty.
+    """
+    for start in starts:
+        start.check(clip)
+    return METHODS[method](clip, detector, starts, people and max(people, len(starts)), progress)

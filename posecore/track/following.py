@@ -1,0 +1,60 @@
+"""Following one person from a frame to the next: the local search."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from posecore.detect import Detector, Sighting
+from posecore.features.flow import Glimpse
+from posecore.features.pyramid import level_scale
+
+PULL = 0.1
+"""The most that a part gains by lying where the picture's motion takes it."""
+BLEND = 0.5
+RESIZE_EVERY = 3
+"""Frames between looks at a neighbouring pyramid level. A person's size changes slowly, and each level costs a search."""
+LEVEL_STEP = 1.5
+UPRIGHT = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    sighting: Sighting
+    expected: np.ndarray
+    """(joints, 2): where the picture's motion took the last frame's joints."""
+
+
+class Follower:
+    def __init__(self, detector: Detector, image: np.ndarray, sighting: Sighting) -> None:
+        self.sighting = sighting
+        self._detector = detector
+        self._glimpse = Glimpse.around(image, sighting.xy, sighting.part_size)
+        self._steps, self._growing = 0, 1
+        sizes = max(image.shape[:2]) / 2.5
+        self._size_limits = 4.0, sizes
+
+    def step(self, image: np.ndarray, others: Sequence[Sighting]) -> Step:
+        """Find the person in the next frame, keeping off the other people."""
+        last = self.sighting
+        glimpse = Glimpse.around(image, last.xy, last.part_size)
+        xy, matched = self._glimpse.carry(last.xy, glimpse)
+        expected, pull = replace(last, xy=xy), PULL * matched
+        found = self._detector.follow(image, expected, pull, others)
+        self._steps += 1
+        if self._steps % RESIZE_EVERY == 0:
+            size = float(np.clip(last.part_size * level_scale(LEVEL_STEP * self._growing), *self._size_limits))
+            resized = self._detector.follow(image, replace(expected, part_size=size), pull, others)
+            if resized.score > found.score:
+                found = replace(resized, part_size=(size * last.part_size) ** 0.5)
+            else:
+                self._growing *= -1
+        # The search's grid is coarse, and the motion is fine: where they agree, the truth is between them.
+        apart = np.square(found.xy - xy).sum(axis=1) / (0.3 * found.part_size) ** 2
+        self.sighting = replace(found, xy=found.xy + (BLEND * matched * np.exp(-apart / 2))[:, None] * (xy - found.xy))
+        if UPRIGHT:
+            s = self._detector.skeleton
+            d = self.sighting.xy[[s.index("left_hip"), s.index("right_hip")]].mean(0) - self.sighting.xy[1]
+            self.sighting = replace(self.sighting, angle=0.7 * last.angle + 0.3 * UPRIGHT * np.arctan2(-d[0], d[1]))
+        self._glimpse = glimpse
+        return Step(self.sighting, xy)

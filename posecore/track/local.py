@@ -1,0 +1,125 @@
+"""The local-search tracker: find people once, then follow them forwards and backwards through the clip."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+
+from posecore.detect import MOST_PEOPLE, Detector, Sighting
+from posecore.poses import Track
+from posecore.progress import Progress
+from posecore.track.finding import NEWCOMER, Start, depth_of, first_sightings, is_free, look_around, sizes_at
+from posecore.track.pursuit import KNOWN_AGAIN, Pursuit
+from posecore.track.reading import frames_from
+from posecore.track.scenes import Scene
+from posecore.track.trail import Trail
+from posecore.video import Clip
+
+SEARCH_EVERY = 5
+"""Frames between searches for someone who was just lost. The wait grows to `SEARCH_AT_LEAST_EVERY`."""
+SEARCH_AT_LEAST_EVERY = 20
+
+
+def track_locally(
+    clip: Clip, detector: Detector, starts: Sequence[Start], people: int | None, progress: Progress
+) -> list[Track]:
+    chase = _Chase(clip, detector, people or MOST_PEOPLE, progress)
+    for frame, image, sighting in first_sightings(clip, detector, starts, people, progress):
+        chase.add(frame, image, sighting)
+    chase.run()
+    return [trail.track(clip.width, clip.height) for trail in chase.trails]
+
+
+class _Chase:
+    """All the people of a clip, followed in step so that each keeps off the others."""
+
+    def __init__(self, clip: Clip, detector: Detector, people: int, progress: Progress) -> None:
+        self.trails: list[Trail] = []
+        self._clip, self._detector, self._people, self._progress = clip, detector, people, progress
+        self._waiting: dict[int, list[Pursuit]] = {1: [], -1: []}
+        self._visited = np.zeros(len(clip), bool)
+
+    def add(self, frame: int, image: np.ndarray, sighting: Sighting, newcomer: bool = False) -> Pursuit:
+        self.trails.append(trail := Trail(self._detector, len(self._clip)))
+        trail.put(frame, image, sighting)
+        self._waiting[-1].append(Pursuit(self._detector, trail, frame, -1, persists=not newcomer))
+        ahead = Pursuit(self._detector, trail, frame, 1, persists=True)
+        if not newcomer:
+            self._waiting[1].append(ahead)
+        return ahead
+
+    def run(self) -> None:
+        """Whoever is found in mid-clip is also followed the other way, as the search for them comes a little late."""
+        for direction in 1, -1, 1:
+            while self._waiting[direction]:
+                self._sweep(direction)
+
+    def _sweep(self, direction: int) -> None:
+        """From the first waiting pursuit until none is under way."""
+        waiting, scene = self._waiting[direction], Scene()
+        pursuits: list[Pursuit] = []
+        searched, wait, since = None, SEARCH_EVERY, 0
+        first = direction * min(direction * pursuit.first_frame for pursuit in waiting)
+        with closing(frames_from(self._clip, first, direction)) as frames:
+            for frame, image in frames:
+                scene.see(image)
+                following = sum(pursuit.follower is not None for pursuit in pursuits)
+                pursuits = self._advance(pursuits, frame, image, scene.cut)
+                for pursuit in [pursuit for pursuit in waiting if pursuit.first_frame == frame]:
+                    waiting.remove(pursuit)
+                    if pursuit.trail.has(frame):
+                        pursuit.take_up(frame, image, pursuit.last)
+                        pursuits.append(pursuit)
+                if not pursuits:
+                    return
+                since += 1
+                if scene.cut or sum(pursuit.follower is not None for pursuit in pursuits) < following:
+                    wait = since = SEARCH_EVERY
+                room = direction > 0 and len(self.trails) < self._people and any(p.persists for p in pursuits)
+                wanted = room or any(pursuit.follower is None for pursuit in pursuits)
+                if wanted and since >= wait and scene.stirred_since(searched):
+                    pursuits += self._search(pursuits, frame, image, direction, room)
+                    searched, wait, since = scene.now, min(wait + 2, SEARCH_AT_LEAST_EVERY), 0
+                self._visited[frame] = True
+                self._progress(int(np.count_nonzero(self._visited)), len(self._visited))
+
+    def _advance(self, pursuits: list[Pursuit], frame: int, image: np.ndarray, cut: bool) -> list[Pursuit]:
+        """Take each followed person to this frame. Returns the pursuits that go on."""
+        pursuits = [pursuit for pursuit in pursuits if not pursuit.trail.has(frame)]
+        for pursuit in pursuits:
+            if cut:
+                pursuit.lose()
+            elif pursuit.follower:
+                pursuit.advance(frame, image, self._others(pursuits, pursuit, frame))
+        return [pursuit for pursuit in pursuits if pursuit.follower or pursuit.persists]
+
+    def _others(self, pursuits: list[Pursuit], asking: Pursuit | None, frame: int) -> list[Sighting]:
+        """Where everyone else is: on this frame, or else on the last."""
+        latest = {p.trail: p.follower.sighting for p in pursuits if p.follower}
+        latest |= {trail: trail.sighting(frame) for trail in self.trails if trail.has(frame)}
+        return [sighting for trail, sighting in latest.items() if asking is None or trail is not asking.trail]
+
+    def _search(
+        self, pursuits: list[Pursuit], frame: int, image: np.ndarray, direction: int, room: bool
+    ) -> list[Pursuit]:
+        """Look for the lost among the people who are not followed. Returns the pursuits of any newcomers."""
+        taken, lost = self._others(pursuits, None, frame), [pursuit for pursuit in pursuits if not pursuit.follower]
+        depth = max(depth_of(image, pursuit.last.part_size) for pursuit in pursuits)
+        sizes = np.concatenate([sizes_at(image, one) for one in range(depth + 1)])
+        sizes = sizes[sizes > 0.6 * min(pursuit.last.part_size for pursuit in pursuits)]
+        found = look_around(self._detector, image, sizes, len(taken) + 6)
+        free = [one for one in found if one.score > self._detector.threshold and is_free(one, taken)]
+        pairs = [(pursuit.likeness(image, one), pursuit, one) for pursuit in lost for one in free]
+        for likeness, pursuit, one in sorted(pairs, key=lambda pair: -pair[0]):
+            if likeness > KNOWN_AGAIN and not pursuit.follower and one in free:
+                free.remove(one)
+                pursuit.take_up(frame, image, one)
+                self._waiting[-direction].append(
+                    Pursuit(self._detector, pursuit.trail, frame, -direction, persists=False)
+                )
+        newcomers = []
+        for one in free:
+            if room and len(self.trails) < self._people and one.score > self._detector.threshold + NEWCOMER:
+                newcomers.append(self.add(frame, image, one, newcomer=True))
+                newcomers[-1].take_up(frame, image, one)
+        return newcomers
