@@ -5,7 +5,7 @@ from typing import Any
 
 from apiflask import APIBlueprint
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from webapp.api.shapes import clip_shape, edit_shape, job_shape, skeleton_shape
@@ -33,9 +33,12 @@ class Since(BaseModel):
 def project() -> dict[str, Any]:
     """The clips, the skeletons to choose from, and the jobs worth showing."""
     with services().project.read() as session:
+        people = select(Person.clip_id, func.count()).filter_by(deleted=False).group_by(Person.clip_id)
+        crowd = dict(session.execute(people).tuples().all())
+        clips = session.scalars(select(ClipRow).order_by(ClipRow.id))
         return {
             "name": services().project.folder.name,
-            "clips": [clip_shape(clip) for clip in session.scalars(select(ClipRow).order_by(ClipRow.id))],
+            "clips": [clip_shape(clip) | {"people_count": crowd.get(clip.id, 0)} for clip in clips],
             "skeletons": [skeleton_shape(row) for row in all_skeletons(session).values()],
             "jobs": [job_shape(job) for job in jobs.noteworthy(session)],
         }

@@ -42,7 +42,7 @@ def started(job: Job) -> Answer:
 @blueprint.post("/clips/<int:clip_id>/track")
 @blueprint.input(Tracking, arg_name="body")
 def track(clip_id: int, body: Tracking) -> Answer:
-    """Track one person, or everyone, and then correct. `start` picks them by a box [x, y, w, h]; a click has no size."""
+    """Track one person, or everyone, and then correct."""
     with services().project.write() as session:
         clip = _detectable_clip(session, clip_id)
         people = _chosen(session, clip, body.person)

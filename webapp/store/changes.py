@@ -56,7 +56,8 @@ def perform(session: Session, clip: ClipRow, changes: Sequence[Change]) -> list[
     made = []
     # An exchange moves what the changes around it refer to, so those on each side of it are made apart.
     for exchanges, group in groupby(changes, key=lambda change: change["what"] == "exchange"):
-        if stage := list(group) if exchanges else rebase(session, clip, _net_effect(group)):
+        stage = list(group)
+        if stage := stage if exchanges else rebase(session, clip, _net_effect(stage)):
             _apply(session, clip, stage)
             made += stage
     return made

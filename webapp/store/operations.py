@@ -16,7 +16,7 @@ from webapp.store.people_operations import AddPerson, DeletePerson, Merge, Prese
 from webapp.store.runs import read_layer, runs_of
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, Edit, Person
-from webapp.store.values import AWAY, NO_SLIP, ORIGINS, SOURCES, current_values, rejection_key, stored_points
+from webapp.store.values import AWAY, NO_SLIP, ORIGINS, SOURCES, current_values, rejected, rejection_key, stored_points
 
 
 class Point(Strict):
@@ -67,7 +67,7 @@ class _OnRange(OnPerson):
 
 
 class Accept(_OnRange):
-    """Freeze the current values, or one layer's, as human labels. Labels that are there stay as they are."""
+    """Freeze the current values, or one layer's that were not rejected, as human labels. Labels that are there stay as they are."""
 
     type: Literal["accept"]
     layer: Layer | None = None
@@ -81,6 +81,7 @@ class Accept(_OnRange):
                 raise InputError(f"{clip.name}: person {person.number} has no {self.layer} layer")
             poses, said = read_layer(session, person, run, frames)
             source, free = np.full_like(source, ORIGINS[self.layer]), free & said
+            free &= ~rejected(person, self.layer, frames)
         xy, state = poses.xy.tolist(), poses.state.tolist()
         changes = [
             _points(

@@ -30,10 +30,7 @@ class Definition(Strict):
 def save_skeleton(session: Session, definition: Definition) -> SkeletonRow:
     """No label is touched: labels name joints by id, and a removed joint gets its id back when its name returns."""
     _check(session, definition)
-    if definition.replaces:
-        row = skeleton_named(session, definition.replaces)
-    else:
-        row = SkeletonRow(joints=[], retired=[])
+    row = skeleton_named(session, definition.replaces) if definition.replaces else SkeletonRow(joints=[], retired=[])
     known = dict([*row.retired, *row.joints])
     continued = [joint.id for joint in definition.joints if joint.id in known]
     if len(set(continued)) < len(continued):

@@ -14,7 +14,8 @@
  * @property {number} stride
  * @property {Span} trim the frames that are tracked, labelled and exported
  * @property {boolean} deleted
- * @property {number} reviewed
+ * @property {number} reviewed poses
+ * @property {number} [people_count] on the project page
  * @property {number} doubt
  * @property {number} last_frame
  * @property {number | null} edited_at

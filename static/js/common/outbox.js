@@ -1,0 +1,90 @@
+/**
+ * Edits on their way to the server. Each is in the browser's storage from the moment it is made until the server has
+ * committed it, so a reload, a closed tab or a server that is away loses none. They are sent in order, one at a time.
+ */
+
+import { ApiError, post, sleep } from "./api.js";
+
+/**
+ * @typedef {object} Entry
+ * @property {string} key lets the server tell an edit that is sent twice
+ * @property {string} client
+ * @property {Record<string, any>} operation
+ * @property {number | null} base the revision that was on screen
+ * @property {any} [preview] what to show until the server's result is in
+ */
+/** @typedef {{edit: import("./types.js").Edit | null, version: number}} Receipt */
+
+const CLIENT = crypto.randomUUID();
+const RETRY_MILLISECONDS = 1000;
+/** The server will never take such an edit, so trying again would only hold up the rest. */
+const REFUSED = [400, 413, 422];
+
+/** @param {import("./types.js").Clip} clip */
+const prefix = (clip) => `posemend.outbox.${clip.media}.`;
+
+/** The clips among these for which this browser holds unsent edits. @param {import("./types.js").Clip[]} clips */
+export function withUnsentEdits(clips) {
+  const media = new Set(Object.keys(localStorage).map((name) => name.split(".")[2]));
+  return clips.filter((clip) => media.has(clip.media));
+}
+
+export class Outbox {
+  /** Why sending fails for now, if it does. */
+  trouble = "";
+  /** @type {Promise<void> | null} */
+  #sending = null;
+  #lastStamp = 0;
+  #clip;
+  #onChange;
+
+  /**
+   * Takes over what earlier pages left unsent.
+   * @param {import("./types.js").Clip} clip
+   * @param {(entry?: Entry, outcome?: Receipt | ApiError) => void} onChange with an entry once that is settled
+   */
+  constructor(clip, onChange) {
+    this.#clip = clip;
+    this.#onChange = onChange;
+    const names = Object.keys(localStorage).filter((name) => name.startsWith(prefix(clip)));
+    /** @type {Entry[]} */
+    this.waiting = names.sort().map((name) => JSON.parse(localStorage[name]));
+    this.#lastStamp = Math.max(0, ...this.waiting.map((entry) => parseInt(entry.key)));
+    this.drained();
+  }
+
+  /** @param {Entry["operation"]} operation @param {number | null} base @param {unknown} [preview] */
+  add(operation, base, preview) {
+    this.#lastStamp = Math.max(Date.now(), this.#lastStamp + 1);
+    const entry = { key: `${this.#lastStamp}-${CLIENT}`, client: CLIENT, operation, base, preview };
+    this.waiting.push(entry);
+    this.drained();
+    this.#onChange();
+    localStorage.setItem(prefix(this.#clip) + entry.key, JSON.stringify(entry)); // last, as storage can be full
+    return entry;
+  }
+
+  /** Resolves once nothing is waiting. */
+  async drained() {
+    if (this.waiting.length) await (this.#sending ??= this.#sendAll());
+  }
+
+  async #sendAll() {
+    while (this.waiting.length) {
+      const entry = this.waiting[0];
+      const { key, client, operation, base } = entry;
+      const body = { key, client, operation, base, media: this.#clip.media };
+      const outcome = await post(`/clips/${this.#clip.id}/edits`, body).catch((error) => error);
+      if (outcome instanceof Error && !(outcome instanceof ApiError && REFUSED.includes(outcome.status))) {
+        this.trouble = outcome.message;
+        this.#onChange();
+        await sleep(RETRY_MILLISECONDS);
+      } else {
+        this.trouble = "";
+        localStorage.removeItem(prefix(this.#clip) + key);
+        this.#onChange(this.waiting.shift(), outcome);
+      }
+    }
+    this.#sending = null;
+  }
+}

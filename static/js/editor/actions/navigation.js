@@ -1,0 +1,128 @@
+/** Moving through the clip. A frame goes on screen only when both its picture and its poses are here. */
+
+import { clamp } from "../../common/format.js";
+import { order } from "../state/body.js";
+import { bounds, centre, lookAt, zoomTo } from "../state/camera.js";
+import { Mark, clip, rows } from "../state/clip.js";
+import { onPicture, pictureOf, wantPictures } from "../state/pictures.js";
+import { activeJoint, currentPose, hasPoses, loadPoses, onPoses } from "../state/poses.js";
+import { changed } from "../state/signals.js";
+import { reveal } from "../state/timeline.js";
+import { options, setOptions, setView, view } from "../state/view.js";
+
+const STEPS_AHEAD = [1, 2, 3, 4, 5, -1];
+const PAUSE_MILLISECONDS = 200;
+/** How far the camera catches up with the person in one frame of playback. */
+const FOLLOW_EASE = 0.2;
+
+let timer = 0;
+
+/** @param {number} frame */
+export const isReady = (frame) => Boolean(pictureOf(frame)) && hasPoses(frame);
+
+/** Put a frame that is ready on screen. @param {number} frame */
+export function show(frame) {
+  const first = view.frame < 0;
+  view.frame = frame;
+  changed("frame");
+  if (options.follow && first) zoomTo(currentPose());
+  else if (options.follow) follow(view.playing ? FOLLOW_EASE : 1);
+}
+
+/** @param {number} share */
+function follow(share) {
+  const [person, now] = [bounds(currentPose()), centre()];
+  if (person) lookAt({ x: now.x + share * (person.x - now.x), y: now.y + share * (person.y - now.y) });
+}
+
+function showWanted() {
+  if (!view.playing && view.frame !== view.wanted && isReady(view.wanted)) show(view.wanted);
+}
+
+/** @param {number} target */
+export function goTo(target) {
+  const frame = clamp(Math.round(target) || 0, 0, clip.frames - 1);
+  const step = frame - view.wanted;
+  if (view.playing) setView({ playing: false });
+  view.wanted = frame;
+  changed("frame");
+  reveal(frame);
+  loadPoses(frame);
+  wantPictures(Math.abs(step) === 1 ? [frame, ...STEPS_AHEAD.map((ahead) => frame + ahead * step)] : [frame]);
+  if (Math.abs(step) === 1) loadPoses(frame + 16 * step);
+  showWanted();
+  clearTimeout(timer);
+  timer = setTimeout(prepare, PAUSE_MILLISECONDS);
+}
+
+/** While the user looks at a frame: fetch where they may go next, and keep the address true for a reload. */
+function prepare() {
+  if (view.playing) return;
+  const next = nextStop(1) ?? view.wanted;
+  const frames = [view.wanted, view.wanted + 1, view.wanted - 1, next, view.wanted + 2, view.wanted - 2];
+  wantPictures(frames);
+  frames.forEach(loadPoses);
+  history.replaceState(null, "", `?frame=${view.wanted}${view.person ? `&person=${view.person}` : ""}`);
+}
+
+/** The next frame to label: every `stride`th of the kept frames, and the last. @param {number} direction */
+export function nextStop(direction, from = view.wanted) {
+  const [first, last] = clip.trim;
+  const strides = (from - first) / clip.stride;
+  const stop = first + clip.stride * (direction > 0 ? Math.floor(strides) + 1 : Math.ceil(strides) - 1);
+  const frame = clamp(stop, first, last);
+  return (frame - from) * direction > 0 ? frame : null;
+}
+
+/**
+ * The chosen person's next frame with human labels. Of a run of accepted frames, only the ends count.
+ * @param {number} direction
+ */
+export function nextKeyframe(direction, from = view.wanted) {
+  const marks = rows.get(view.person)?.marks ?? [];
+  for (let frame = from + direction; frame >= 0 && frame < marks.length; frame += direction) {
+    const inRun = [frame - 1, frame, frame + 1].every((near) => marks[near] === Mark.ACCEPTED);
+    if (marks[frame] >= Mark.PARTLY_HUMAN && !inRun) return frame;
+  }
+  return null;
+}
+
+/** @param {number | null} frame */
+export const goToIfAny = (frame) => frame !== null && goTo(frame);
+
+/** @param {number} person an id */
+export function choosePerson(person) {
+  if (!rows.has(person)) return;
+  setView({ person });
+  if (options.follow) follow(1);
+  clearTimeout(timer);
+  timer = setTimeout(prepare, PAUSE_MILLISECONDS);
+}
+
+/** @param {number} direction */
+export function stepJoint(direction) {
+  const active = activeJoint();
+  const place = active === null ? Math.min(direction, 0) : order.indexOf(active) + direction;
+  setView({ joint: order.at(place % order.length) });
+}
+
+/** Move one end of the range to this frame. @param {0 | 1} end */
+export function markRange(end) {
+  const other = view.range?.[1 - end] ?? view.wanted;
+  setView({ range: end ? [Math.min(other, view.wanted), view.wanted] : [view.wanted, Math.max(other, view.wanted)] });
+}
+
+/** The marked range, or else from the keyframe before this frame to the one after it. */
+export function span() {
+  const onKeyframe = (rows.get(view.person)?.marks[view.wanted] ?? 0) >= Mark.PARTLY_HUMAN;
+  const first = onKeyframe ? view.wanted : (nextKeyframe(-1) ?? nextStop(-1, view.wanted + 1) ?? view.wanted);
+  return view.range ?? [first, nextKeyframe(1) ?? nextStop(1) ?? view.wanted];
+}
+
+export function toggleFollow() {
+  setOptions({ follow: !options.follow });
+  if (options.follow) zoomTo(currentPose());
+}
+
+onPicture(showWanted);
+onPoses(showWanted);

@@ -1,0 +1,112 @@
+/** Whole people: tracking, adding, presence and identity. */
+
+import { post } from "../../common/api.js";
+import { openDialog, toast } from "../../common/dialog.js";
+import { field, h, select } from "../../common/dom.js";
+import { count, frameSpan } from "../../common/format.js";
+import { finished } from "../../common/jobs.js";
+import { Mark, clip, clipPath, rows, sync } from "../state/clip.js";
+import { save, saved } from "../state/saving.js";
+import { absence, setView, view } from "../state/view.js";
+import { undoable } from "./history.js";
+import { choosePerson } from "./navigation.js";
+
+/** @import {Person} from "../state/clip.js" */
+/** @import {Span} from "../../common/types.js" */
+
+/** Start a job, once it can see every edit so far. @param {string} kind @param {object} settings */
+export async function startJob(kind, settings) {
+  await saved();
+  const job = await post(`${clipPath}/${kind}`, settings);
+  await sync();
+  return job;
+}
+
+/** The user has clicked, or drawn a box [x, y, w, h], with the `track` or the `add` tool. @param {number[]} box */
+export function pick(box) {
+  const [start, tool] = [{ frame: view.frame, box }, view.tool];
+  setView({ tool: "edit" });
+  return tool === "track" && view.person ? startJob("track", { person: view.person, start }) : addPerson(start);
+}
+
+/** @param {{frame: number, box: number[]} | null} start */
+export async function addPerson(start) {
+  save({ type: "add_person", start });
+  await saved();
+  chooseNewest();
+}
+
+const chooseNewest = () => choosePerson(clip.people.at(-1)?.id ?? 0);
+
+export async function findEveryone() {
+  const { result } = await finished(await startJob("find", { frame: view.frame }));
+  await sync();
+  if (result?.added) toast(`Found ${result.added} more ${result.added === 1 ? "person" : "people"}.`);
+  else if (result) toast("Nobody else was found on this frame. Add a person with a box instead.");
+}
+
+/** @param {Person} person @param {Span} frames @param {number} least a Mark */
+function marked(person, [first, last], least) {
+  return rows.get(person.id)?.marks.subarray(first, last + 1).filter((mark) => mark >= least).length ?? 0;
+}
+
+/** @param {Person} person @param {Span} frames @param {boolean} present */
+export function setPresence(person, frames, present) {
+  const labelled = marked(person, frames, Mark.PARTLY_HUMAN);
+  const message = `Person ${person.number} is ${present ? "present" : "away"} on ${frameSpan(...frames)}.`;
+  const hidden = !present && labelled ? ` Labels on ${count(labelled, "frame")} are hidden, not deleted.` : "";
+  return undoable(message + hidden, { type: "presence", person: person.id, first: frames[0], last: frames[1], present });
+}
+
+/** From here until they were to come back; or, if they are present, not before here. @param {Person} person */
+export function enterHere(person) {
+  const away = absence(person);
+  const since = person.away.findLast(([, last]) => last < view.frame)?.[1] ?? -1;
+  if (away) setPresence(person, [view.frame, away[1]], true);
+  else if (view.frame > since + 1) setPresence(person, [since + 1, view.frame - 1], false);
+}
+
+/** @param {Person} person */
+export function leaveHere(person) {
+  const until = person.away.find(([first]) => first > view.frame)?.[0] ?? clip.frames;
+  if (!absence(person)) setPresence(person, [view.frame, until - 1], false);
+}
+
+/** @param {Person} person */
+export async function split(person) {
+  const message = `From frame ${view.frame} on, person ${person.number} is a new person.`;
+  await undoable(message, { type: "split", person: person.id, frame: view.frame });
+  chooseNewest();
+}
+
+/** @param {Person} person @param {string} title @param {string} text @param {string} action @param {{}} operation */
+function withAnother(person, title, text, action, operation) {
+  const others = clip.people.filter(({ id }) => id !== person.id);
+  const choice = select(others.map(({ id, number }) => [id, `Person ${number}`]), others[0].id, () => {});
+  const submit = () => void undoable(`${title}: done.`, { ...operation, person: person.id, other: +choice.value });
+  return openDialog({ title, body: [field("With", choice), h("p", { class: "muted" }, text)], action, submit });
+}
+
+/** @param {Person} person */
+export function swapIdentity(person) {
+  const text = `The two change places from frame ${view.frame} to the end, with their labels. Either may be absent.`;
+  return withAnother(person, `Swap person ${person.number}`, text, "Swap", { type: "swap_identity", frame: view.frame });
+}
+
+/** @param {Person} person */
+export function merge(person) {
+  const text = `The other becomes part of person ${person.number}. Where both have a pose, the one with more of your `
+    + `labels is kept; in a tie, person ${person.number}'s.`;
+  return withAnother(person, `Merge person ${person.number}`, text, "Merge", { type: "merge" });
+}
+
+/** @param {Person} person */
+export function deletePerson(person) {
+  const [poses, labelled] = [Mark.MACHINE, Mark.PARTLY_HUMAN].map((mark) => marked(person, [0, clip.frames], mark));
+  const body = [
+    h("p", {}, `This removes ${count(poses, "pose")} in the whole clip, ${labelled} of them with your labels.`),
+    h("p", { class: "muted" }, "You can undo it. To end the track on this frame, choose “Leaves here” instead."),
+  ];
+  const submit = () => void undoable(`Deleted person ${person.number}.`, { type: "delete_person", person: person.id });
+  return openDialog({ title: `Delete person ${person.number}?`, body, action: "Delete", danger: true, submit });
+}

@@ -1,0 +1,86 @@
+/** Confirming and moving on, by stride or through the review queue; and judging corrections. */
+
+import { sleep } from "../../common/api.js";
+import { toast } from "../../common/dialog.js";
+import { address, inOrder } from "../../common/findings.js";
+import { frameSpan } from "../../common/format.js";
+import { joints, nameOf } from "../state/body.js";
+import { clip } from "../state/clip.js";
+import { loadQueue, slipsOf } from "../state/queue.js";
+import { save, saved } from "../state/saving.js";
+import { absence, chosenPerson, isPresent, setView, view } from "../state/view.js";
+import { undoable } from "./history.js";
+import { confirmFrame, here, scope } from "./labels.js";
+import { choosePerson, goTo, nextStop } from "./navigation.js";
+
+/** @import {Finding, Span} from "../../common/types.js" */
+
+/** The longest wait for the frames beside a fix, before the queue is read without them. */
+const PATIENCE_MILLISECONDS = 1500;
+
+/** Findings that were opened and left as they were. They come again after the rest. @type {Set<string>} */
+const seen = new Set();
+let searching = false;
+
+/** @param {Pick<Finding, "person" | "frame">} finding */
+const nameOfFinding = ({ person, frame }) => `${person}:${frame}`;
+
+export function confirmAndMoveOn() {
+  if (view.frame !== view.wanted || searching) return; // nobody confirms a frame that they have not seen
+  if (isPresent() && view.compare === "split") save({ type: "accept", layer: "corrected", ...scope(here()) });
+  else if (isPresent()) confirmFrame();
+  if (view.reviewing) {
+    if (slipsOf(view.person).some((slip) => slip.frame === view.frame)) dismissSlip();
+    return nextDoubtful();
+  }
+  const person = chosenPerson();
+  let next = nextStop(1);
+  for (let away; person && next !== null && (away = absence(person, next)); ) {
+    next = away[1] < clip.trim[1] ? away[1] + 1 : null;
+  }
+  if (next !== null) return goTo(next);
+  setView({ tab: "review" });
+  toast("That was the last keyframe. Next, check the frames in doubt.", { action: ["Review", nextDoubtful] });
+}
+
+export function dismissSlip() {
+  save({ type: "dismiss_slip", person: view.person, frame: view.frame });
+}
+
+export async function nextDoubtful() {
+  if (searching) return;
+  searching = true;
+  const from = view.wanted;
+  try {
+    const deadline = performance.now() + PATIENCE_MILLISECONDS;
+    await Promise.race([saved(), sleep(PATIENCE_MILLISECONDS)]);
+    while (clip.people.some((person) => person.neighbours_pending) && performance.now() < deadline) await sleep(15);
+    const findings = inOrder(await loadQueue());
+    if (view.wanted !== from) return;
+    if (findings.every((finding) => seen.has(nameOfFinding(finding)))) seen.clear();
+    const next = findings.find((finding) => !seen.has(nameOfFinding(finding)));
+    if (next) return openFinding(next);
+    setView({ reviewing: false, tab: "review" });
+    toast("Nothing is left in doubt.");
+  } finally {
+    searching = false;
+  }
+}
+
+/** @param {Finding} finding */
+export function openFinding(finding) {
+  if (finding.clip !== clip.id) return location.assign(address(finding));
+  seen.add(nameOfFinding(finding));
+  choosePerson(finding.person);
+  const joint = joints.findIndex(({ id }) => id === finding.joints[0]);
+  setView({ reviewing: true, tab: "review", joint: joint < 0 ? null : joint });
+  goTo(finding.frame);
+}
+
+/** @param {"accept" | "reject" | "allow"} verdict @param {Span} frames @param {number | null} joint */
+export function judgeCorrection(verdict, frames, joint) {
+  const where = `${joint === null ? "" : ` of the ${nameOf(joint)}`} on ${frameSpan(...frames)}.`;
+  const verb = { accept: "Accepted", reject: "Rejected", allow: "No longer rejecting" }[verdict];
+  const operation = verdict === "accept" ? { type: "accept" } : { type: "reject", rejected: verdict === "reject" };
+  return undoable(`${verb} the correction${where}`, { ...operation, layer: "corrected", ...scope(frames, joint) });
+}

@@ -1,0 +1,37 @@
+/** The pointer on the timeline: drag to move, Shift-drag to mark a range, the wheel to zoom. */
+
+import { byId } from "../../common/dom.js";
+import { choosePerson, goTo } from "../actions/navigation.js";
+import { clip } from "../state/clip.js";
+import { GUTTER, ROW, RULER, frameAt, frameWidth, scrollTimeline, timeline, zoomTimeline } from "../state/timeline.js";
+import { setView } from "../state/view.js";
+import { wheelPixels } from "./pointer.js";
+
+export function listenToTimeline() {
+  const element = byId("timeline");
+  /** @type {((event: PointerEvent) => void) | null} */
+  let dragging = null;
+
+  element.addEventListener("pointerdown", (down) => {
+    if (down.button !== 0) return;
+    choosePerson(clip.people[Math.floor((down.offsetY - RULER) / ROW)]?.id);
+    if (down.offsetX < GUTTER) return;
+    const anchor = frameAt(down.offsetX);
+    dragging = (event) => {
+      const frame = frameAt(Math.min(Math.max(event.offsetX, GUTTER), timeline.width - 13));
+      if (down.shiftKey) setView({ range: [Math.min(anchor, frame), Math.max(anchor, frame)] });
+      goTo(frame);
+    };
+    element.setPointerCapture(down.pointerId);
+    dragging(down);
+  });
+  element.addEventListener("pointermove", (event) => dragging?.(event));
+  element.addEventListener("lostpointercapture", () => (dragging = null));
+  element.addEventListener("wheel", (event) => {
+    if (event.offsetX < GUTTER) return; // there the wheel scrolls the rows
+    event.preventDefault();
+    const [across, down] = [event.deltaX, event.deltaY].map((delta) => wheelPixels(event, delta));
+    if (event.shiftKey || Math.abs(across) > Math.abs(down)) scrollTimeline(timeline.first + (across || down) / frameWidth());
+    else zoomTimeline(Math.exp(-down * 0.003), frameAt(event.offsetX));
+  }, { passive: false });
+}

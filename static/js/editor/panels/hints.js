@@ -1,0 +1,90 @@
+/** The line above the stage that says what to do next, and the notices on it. */
+
+import { button, h } from "../../common/dom.js";
+import { count } from "../../common/format.js";
+import { isActive, jobStatus } from "../../common/jobs.js";
+import { settleConflicts } from "../actions/history.js";
+import { swapHere } from "../actions/labels.js";
+import { dismissSlip } from "../actions/review.js";
+import { joints, nameOf, pairs } from "../state/body.js";
+import { clip, trouble } from "../state/clip.js";
+import { failures } from "../state/pictures.js";
+import { currentPose, isHuman, missingJoints, promptedJoint } from "../state/poses.js";
+import { slipsOf } from "../state/queue.js";
+import { conflicts, outbox, save } from "../state/saving.js";
+import { absence, chosenPerson, isTrimmedOff, setView, view } from "../state/view.js";
+import { commandButton, keyCap, spacer } from "./controls.js";
+
+/** @param {import("../../common/dom.js").Child[]} parts */
+const line = (...parts) => h("p", { class: "cut", id: "advice" }, ...parts);
+
+/** @param {number} joint */
+function prompt(joint) {
+  const left = missingJoints().length;
+  const tracking = clip.jobs.find((job) => job.kind === "track" && isActive(job));
+  const click = [view.placeOccluded ? "the occluded " : "the ", h("strong", {}, nameOf(joint))];
+  if (tracking && left === joints.length) return line(`Tracking: ${jobStatus(tracking)}. Wait for it, or click `, click);
+  return line("Click ", click, left > 1 && ` (${left} to go)`, " · ",
+    keyCap("occluded"), " occluded · ", keyCap("outside"), " out of frame");
+}
+
+/** @param {import("../../common/types.js").Finding} slip */
+function slipAdvice(slip) {
+  const flagged = pairs.map(([left]) => left).filter((joint) => slip.joints.includes(joints[joint].id));
+  return [
+    line(h("span", { class: "bad", title: slip.message }, slip.message)),
+    slip.kind === "swapped" && button("Swap them", () => swapHere(flagged)),
+    button("It is right", dismissSlip),
+  ];
+}
+
+function advice() {
+  const [person, prompted] = [chosenPerson(), promptedJoint()];
+  const slip = slipsOf(view.person).find(({ frame }) => frame === view.frame);
+  if (view.frame < 0 || view.playing) return line();
+  if (view.tool === "track" || view.tool === "add") {
+    const whom = view.tool === "add" || !person ? "the person to add" : `whom to track as person ${person.number}`;
+    return line(`Click ${whom}, or draw a box around them · `, keyCap("escape"), " cancels");
+  }
+  if (isTrimmedOff()) return line("This frame is trimmed off. Clip › Trim brings it back.");
+  if (!person) return line("Nobody is in this clip yet. Add a person on the right.");
+  if (absence(person)) return [line(`Person ${person.number} is away here.`), commandButton("enters", "Enters here")];
+  if (view.hidden) return line("The poses are hidden · ", keyCap("hide"), " shows them");
+  if (view.compare === "split") return line("Comparing layers. Points are edited in the other views · ", keyCap("compare"));
+  if (prompted !== null) return prompt(prompted);
+  if (slip) return slipAdvice(slip);
+  if (view.reviewing) {
+    return [
+      line("Fix what is wrong · ", keyCap("confirm"), " accepts · ", keyCap("doubtful"), " skips"),
+      button("Stop reviewing", () => setView({ reviewing: false })),
+    ];
+  }
+  if (currentPose().every(isHuman)) return line("This frame is reviewed · ", keyCap("confirm"), " moves on");
+  return line("Drag what is wrong, then press ", keyCap("confirm"));
+}
+
+export function hint() {
+  const legend = { "human left": "left", "human right": "right", human: "yours", "": "machine", doubt: "in doubt" };
+  const entries = Object.entries(legend).map(([kind, text]) => h("span", {}, h("i", { class: `dot ${kind}` }), text));
+  return [h("div", { class: "row" }, advice()), spacer(), h("div", { class: "legend" }, entries)];
+}
+
+/** @param {import("../../common/dom.js").Child[]} parts */
+const notice = (...parts) => h("div", { class: "card row wrap", role: "alert" }, ...parts);
+
+export function notices() {
+  const away = outbox.trouble || trouble;
+  const failure = failures.get(view.wanted);
+  const lost = conflicts.length === 1 ? `“${conflicts[0].caption}”` : count(conflicts.length, "edit");
+  return [
+    conflicts.length > 0 && notice(
+      h("span", {}, h("b", { class: "bad" }, "Conflict. "),
+        `Another tab changed the same joints before your ${lost}. Theirs is shown; the history keeps both.`),
+      button("Use mine", () => settleConflicts(true)),
+      button("Keep theirs", () => settleConflicts(false))),
+    clip.deleted && notice("This clip is in the bin.", button("Bring back", () => save({ type: "set_clip", deleted: false }))),
+    away && notice(`${away}. Your edits are kept in this browser, and are sent when it is back.`),
+    !away && failure && notice(h("span", { class: "bad" }, `Frame ${view.wanted} cannot be shown. ${failure}`)),
+    !away && !failure && view.frame < 0 && h("p", { class: "card" }, "Loading…"),
+  ];
+}

@@ -1,0 +1,56 @@
+/** The list of people, and the clip's jobs. */
+
+import { openMenu } from "../../common/dialog.js";
+import { button, h, icon, iconButton } from "../../common/dom.js";
+import { jobRow } from "../../common/jobs.js";
+import { choosePerson } from "../actions/navigation.js";
+import * as actions from "../actions/people.js";
+import { clip, sync } from "../state/clip.js";
+import { isHuman, poseAt } from "../state/poses.js";
+import { absence, view } from "../state/view.js";
+import { commandButton, commandIcon, keyCap, spacer } from "./controls.js";
+
+/** @import {Person} from "../state/clip.js" */
+
+/** @param {Person} person */
+function status(person) {
+  const pose = poseAt(person.id, view.frame);
+  if (absence(person)) return "away";
+  if (!pose.some((point) => point.state)) return "no pose";
+  if (pose.every(isHuman)) return "reviewed";
+  return pose.some(isHuman) ? "partly fixed" : pose.find((point) => point.state)?.source;
+}
+
+/** @param {Event} event @param {Person} person */
+function openPersonMenu(event, person) {
+  const crowd = clip.people.length > 1;
+  choosePerson(person.id);
+  openMenu(event, [
+    ["Enters here", () => actions.enterHere(person)],
+    ["Leaves here", () => actions.leaveHere(person), !absence(person)],
+    ["Split from here on", () => actions.split(person), view.frame > 0],
+    ["Swap identity from here on…", () => actions.swapIdentity(person), crowd],
+    ["Merge with another…", () => actions.merge(person), crowd],
+    ["Track again", () => actions.startJob("track", { person: person.id }), clip.detectable],
+    ["Track everyone again", () => actions.startJob("track", {}), clip.detectable && crowd],
+    ["Delete the person…", () => actions.deletePerson(person)],
+  ]);
+}
+
+export function people() {
+  const rows = clip.people.map((person, row) => h("li", { class: "row", "data-key": person.id },
+    button(
+      [row < 9 && keyCap(`person-${row + 1}`), `Person ${person.number}`, spacer(), h("span", { class: "muted" }, status(person))],
+      () => choosePerson(person.id),
+      { class: "entry", "aria-current": person.id === view.person }),
+    iconButton("more", `Actions for person ${person.number}`, (event) => openPersonMenu(event, person))));
+  return [
+    h("div", { class: "row" }, h("h3", { class: "spacer" }, "People"), commandIcon("add-person", "add")),
+    h("ul", {}, rows),
+    h("div", { class: "row", hidden: !clip.detectable },
+      commandButton("track-tool", [icon("follow"), "Pick"]),
+      commandButton("add-tool", [icon("box"), "Add"]),
+      commandButton("find", [icon("people"), "Find all"])),
+    clip.jobs.length > 0 && h("ul", { class: "stack", "aria-label": "Jobs" }, clip.jobs.map((job) => jobRow(job, sync))),
+  ];
+}

@@ -1,0 +1,54 @@
+/** Edits: shown at once, and called saved only when the server has committed them. */
+
+import { toast } from "../../common/dialog.js";
+import { Outbox } from "../../common/outbox.js";
+import { clip, sync } from "./clip.js";
+import { previews } from "./poses.js";
+import { changed } from "./signals.js";
+
+/** @import {Preview} from "./poses.js" */
+
+/** Edits of this page that lost to another's, and wait for the user's choice. */
+export const conflicts = /** @type {import("../../common/types.js").Edit[]} */ ([]);
+
+/** The clip's version after the latest edit that was answered. */
+let acknowledged = 0;
+
+export const outbox = new Outbox(clip, (entry, outcome) => {
+  changed("saving");
+  if (!entry || !outcome) return;
+  if (outcome instanceof Error) {
+    toast(`That edit was not saved. ${outcome.message}`, { failure: true });
+    previews.delete(entry.preview);
+  } else {
+    if (outcome.edit?.kind === "conflict") conflicts.push(outcome.edit);
+    acknowledged = outcome.version;
+    if (entry.preview) entry.preview.version = outcome.version;
+  }
+  changed("poses");
+  if (!outbox.waiting.length) sync();
+});
+for (const { preview } of outbox.waiting) if (preview) previews.add(preview);
+
+/**
+ * @param {Record<string, unknown>} operation
+ * @param {Preview} [preview] @param {number | null} [base] the revision that the user saw; null overrules any other
+ */
+export function save(operation, preview, base = clip.revision) {
+  if (preview) previews.add(preview);
+  changed("poses");
+  outbox.add(operation, base, preview);
+}
+
+/** Whether there are edits that `clip` does not show yet. */
+export const isBehind = () => outbox.waiting.length > 0 || clip.version < acknowledged;
+
+/** Resolves when every edit so far is saved, and its result is in `clip`. */
+export async function saved() {
+  await outbox.drained();
+  await sync();
+}
+
+addEventListener("beforeunload", (event) => {
+  if (outbox.waiting.length && outbox.trouble) event.preventDefault();
+});

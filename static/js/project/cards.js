@@ -1,0 +1,53 @@
+/** A clip's card, and what its menu does. */
+
+import { framePath, post } from "../common/api.js";
+import { openClipSettings, openTrim } from "../common/clip-dialogs.js";
+import { openDialog, openMenu, toast } from "../common/dialog.js";
+import { button, h, iconButton } from "../common/dom.js";
+import { openExport } from "../common/export.js";
+import { clock, count } from "../common/format.js";
+import { isActive, jobStatus } from "../common/jobs.js";
+
+/** @import {Clip, Job} from "../common/types.js" */
+
+const THUMBNAIL_SIDE = 480;
+
+/** @param {Clip} clip @param {Job[]} jobs @param {() => unknown} refresh */
+export function clipCard(clip, jobs, refresh) {
+  const save = (/** @type {object} */ operation) => post(`/clips/${clip.id}/edits`, { operation }).then(refresh);
+  const bringBack = () => save({ type: "set_clip", deleted: false });
+  const remove = () => openDialog({
+    title: `Delete ${clip.name}?`,
+    body: h("p", {}, `The clip and its ${count(clip.reviewed, "reviewed pose")} go to the bin, and out of exports.`),
+    action: "Delete",
+    danger: true,
+    submit: async () => {
+      await save({ type: "set_clip", deleted: true });
+      toast(`Deleted ${clip.name}`, { action: ["Undo", bringBack] });
+    },
+  });
+  const menu = (/** @type {Event} */ event) => openMenu(event, [
+    ["Name and stride…", () => openClipSettings(clip, save)],
+    ["Trim…", () => openTrim(clip, save)],
+    ["Track", () => post(`/clips/${clip.id}/track`).then(refresh)],
+    ["Export…", () => openExport(clip, refresh)],
+    ["Delete…", remove],
+  ]);
+  const frames = clip.trim[1] + 1 - clip.trim[0];
+  const keyframes = Math.ceil(frames / clip.stride) * (clip.people_count || 1);
+  const job = jobs.find((one) => one.clip === clip.id && isActive(one));
+  const thumbnail = `/api${framePath(clip, clip.trim[0], THUMBNAIL_SIDE)}`;
+  const name = { class: "cut spacer", title: clip.name };
+  return h("li", { class: "clip card", "data-key": clip.id },
+    h("img", { loading: "lazy", src: thumbnail, alt: "" }),
+    h("div", { class: "stack" },
+      h("div", { class: "row" },
+        clip.deleted ? h("span", name, clip.name) : h("a", { ...name, href: `/clips/${clip.id}` }, clip.name),
+        clip.deleted ? button("Bring back", bringBack) : iconButton("more", `Actions for ${clip.name}`, menu)),
+      h("p", { class: "muted cut" },
+        `${count(frames, "frame")} · ${clock(frames / clip.fps)} · ${clip.width}×${clip.height}`),
+      h("progress", { value: Math.min(clip.reviewed / keyframes, 1), "aria-label": "Reviewed" }),
+      h("p", { class: "muted row" },
+        h("span", { class: "spacer" }, `${clip.reviewed} reviewed, ${count(keyframes, "keyframe")}`),
+        job && `${job.caption.split(" ")[0]} ${jobStatus(job)}`)));
+}

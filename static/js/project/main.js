@@ -1,0 +1,185 @@
+/** The project page. */
+
+import { get, post } from "../common/api.js";
+import { openDialog, toast } from "../common/dialog.js";
+import { button, byId, h, icon, patch, select, withValue } from "../common/dom.js";
+import { openExport } from "../common/export.js";
+import { address, estimate, inOrder, reason } from "../common/findings.js";
+import { clamp, count } from "../common/format.js";
+import { isActive, jobRow } from "../common/jobs.js";
+import { Outbox, withUnsentEdits } from "../common/outbox.js";
+import { recall, remember } from "../common/preferences.js";
+import { openSkeletonEditor } from "../common/skeleton-editor.js";
+import { clipCard } from "./cards.js";
+import { chosen, dropped, sources } from "./files.js";
+import { upload, uploadRows } from "./uploads.js";
+
+/** @import {Project, Queue} from "../common/types.js" */
+
+const PAGE = 40;
+const JOBS_SHOWN = 30;
+const POLL_MILLISECONDS = { busy: 400, idle: 3000 };
+
+/** @type {Project | null} */
+let project = null;
+let timer = 0;
+const settings = recall("adding", { skeleton: "body14", stride: 10, track: true });
+const list = { search: "", shown: PAGE, bin: false };
+
+async function refresh() {
+  try {
+    project = await get("/project");
+    byId("offline").hidden = true;
+  } catch (error) {
+    byId("offline").textContent = `${/** @type {Error} */ (error).message}. Trying again…`;
+    byId("offline").hidden = false;
+  }
+  draw();
+  clearTimeout(timer);
+  timer = setTimeout(refresh, POLL_MILLISECONDS[project?.jobs.some(isActive) ? "busy" : "idle"]);
+}
+
+/** @param {Partial<typeof list>} change */
+function show(change) {
+  Object.assign(list, { shown: PAGE }, change);
+  draw();
+}
+
+/** @param {Partial<typeof settings>} change */
+function configure(change) {
+  remember("adding", Object.assign(settings, change));
+  draw();
+}
+
+function draw() {
+  drawWork();
+  if (!project) return;
+  if (!project.skeletons.some(({ name }) => name === settings.skeleton)) settings.skeleton = project.skeletons[0].name;
+  list.bin &&= project.clips.some((clip) => clip.deleted);
+  byId("project").classList.toggle("unused", !project.clips.length);
+  patch(byId("add-settings"), addSettings(project));
+  patch(byId("overview"), project.clips.length > 0 && overview(project));
+  patch(byId("clips"), project.clips.length ? clipList(project) : welcome(project));
+}
+
+function drawWork() {
+  const jobs = project?.jobs.toSorted((a, b) => Number(a.status === "queued") - Number(b.status === "queued")) ?? [];
+  patch(byId("work"),
+    uploadRows(drawWork),
+    jobs.slice(0, JOBS_SHOWN).map((job) => jobRow(job, refresh)),
+    jobs.length > JOBS_SHOWN && h("li", { class: "muted" }, `and ${count(jobs.length - JOBS_SHOWN, "more job")}`));
+}
+
+/** @param {Project} project */
+function addSettings({ skeletons }) {
+  const stride = withValue((value) => configure({ stride: clamp(Math.round(Number(value)), 1, 1000) }));
+  const track = () => configure({ track: !settings.track });
+  return [
+    h("label", { class: "row" }, "Skeleton",
+      select(skeletons.map(({ name }) => [name, name]), settings.skeleton, (skeleton) => configure({ skeleton }))),
+    h("label", { class: "row", title: "Label every Nth frame" }, "Stride",
+      h("input", { type: "number", min: 1, max: 1000, value: settings.stride, onchange: stride })),
+    h("label", { class: "row", title: "Turn this off to trim a clip first" },
+      h("input", { type: "checkbox", checked: settings.track, onchange: track }), "Track at once"),
+  ];
+}
+
+/** @param {Project} project */
+function overview({ clips }) {
+  const kept = clips.filter((clip) => !clip.deleted);
+  const latest = kept.filter((clip) => clip.edited_at).sort((a, b) => Number(b.edited_at) - Number(a.edited_at))[0];
+  const binned = clips.length - kept.length;
+  const search = withValue((value) => show({ search: value }));
+  return [
+    h("h2", {}, count(kept.length, "clip")),
+    h("input", { type: "search", placeholder: "Search", "aria-label": "Search clips", oninput: search }),
+    h("span", { class: "spacer" }),
+    binned > 0 && button(`Bin (${binned})`, () => show({ bin: !list.bin }), { "aria-pressed": list.bin }),
+    button("Review queue", openQueue),
+    latest && h("a", { class: "button primary", href: `/clips/${latest.id}`, title: latest.name },
+      icon("play"), "Continue where I stopped"),
+  ];
+}
+
+/** @param {Project} project */
+function clipList({ clips, jobs }) {
+  const words = list.search.toLowerCase().split(/\s+/);
+  const found = clips
+    .filter((clip) => clip.deleted === list.bin && words.every((word) => clip.name.toLowerCase().includes(word)))
+    .reverse();
+  if (!found.length) return h("p", { class: "empty muted" }, list.search ? "No clip has that name." : "No clips.");
+  const more = () => show({ shown: list.shown + PAGE });
+  return [
+    h("ul", { class: "clips" }, found.slice(0, list.shown).map((clip) => clipCard(clip, jobs, refresh))),
+    found.length > list.shown && button(`Show more (${found.length - list.shown} left)`, more, { class: "more" }),
+  ];
+}
+
+/** @param {Project} project */
+function welcome({ jobs }) {
+  const steps = [
+    ["1. Add a video", "Posemend finds the person and follows them."],
+    ["2. Fix every 10th frame", "Drag what is wrong and press Enter. The frames between fill in."],
+    ["3. Check and export", "A queue leads you to the few frames in doubt."],
+  ];
+  return h("div", { class: "empty" },
+    h("ol", { class: "steps" }, steps.map(([title, text]) =>
+      h("li", {}, h("h2", {}, title), h("p", { class: "muted" }, text)))),
+    button("Try the sample clip", () => post("/sample").then(refresh), { disabled: jobs.some(isActive) }));
+}
+
+async function openQueue() {
+  const queue = /** @type {Queue} */ (await get("/review"));
+  const rows = inOrder(queue).map((finding) => h("li", {},
+    h("a", { href: address(finding) }, `${finding.clip_name}, frame ${finding.frame}`),
+    h("p", { class: "muted" }, `Person ${finding.person_number}. ${reason(finding)}`)));
+  const body = [h("p", {}, `${estimate(queue)} in this project.`), h("ul", { class: "stack" }, rows)];
+  const submit = () => location.assign(address(inOrder(queue)[0]));
+  await openDialog({ title: "Review queue", body, action: rows.length ? "Start reviewing" : undefined, submit });
+}
+
+/** @param {import("./files.js").Picked[]} picked */
+function add(picked) {
+  const found = sources(picked);
+  if (!found.length) toast("There is no video and no picture in that.", { failure: true });
+  for (const source of found) upload(source, { ...settings }, drawWork, refresh);
+}
+
+for (const id of ["files", "folder"]) {
+  const input = /** @type {HTMLInputElement} */ (byId(id));
+  byId(`choose-${id}`).onclick = () => input.click();
+  input.onchange = () => {
+    add(chosen(input.files ?? []));
+    input.value = "";
+  };
+}
+addEventListener("dragover", (event) => {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  document.body.classList.add("dropping");
+});
+addEventListener("dragleave", () => document.body.classList.remove("dropping"));
+addEventListener("drop", async (event) => {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  document.body.classList.remove("dropping");
+  add(await dropped(event.dataTransfer));
+});
+byId("export").onclick = () => openExport(null, refresh);
+byId("skeletons").onclick = async () => {
+  const saved = await openSkeletonEditor(settings.skeleton);
+  await refresh();
+  if (saved) configure({ skeleton: saved });
+};
+
+await refresh();
+for (const clip of withUnsentEdits(/** @type {Project | null} */ (project)?.clips ?? [])) {
+  new Outbox(clip, (entry, outcome) => {
+    const failed = outcome instanceof Error;
+    if (failed) toast(`An earlier edit was refused. ${outcome.message}`, { failure: true });
+    else if (outcome?.edit?.kind === "conflict") {
+      toast(`An earlier edit of ${clip.name} met a conflict. It is kept in the clip's history.`, { failure: true });
+    }
+    if (entry) refresh();
+  });
+}
