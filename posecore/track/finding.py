@@ -85,11 +85,7 @@ def prominence(image: np.ndarray, sighting: Sighting) -> float:
     """On the scale of scores: clear, large and central."""
     size = np.array(image.shape[1::-1])
     off_centre = np.abs(np.clip(sighting.xy, 0, size).mean(axis=0) / size - 0.5)
-    return float(sighting.score + SIZE_W * np.log2(sighting.part_size) - CENTRE_W * off_centre @ [1, 0.5])
-
-
-SIZE_W = 0.6
-CENTRE_W = 1.5
+    return float(sighting.score + 0.6 * np.log2(sighting.part_size) - off_centre @ [1.5, 0.75])
 
 
 Found = tuple[int, np.ndarray, Sighting]

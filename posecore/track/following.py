@@ -9,13 +9,13 @@ from posecore.detect import Detector, Sighting
 from posecore.features.flow import Glimpse
 from posecore.features.pyramid import level_scale
 
-PULL = 0.1
+PULL = 0.05
 """The most that a part gains by lying where the picture's motion takes it."""
-BLEND = 0.5
+BLEND = 0.8
 RESIZE_EVERY = 3
 """Frames between looks at a neighbouring pyramid level. A person's size changes slowly, and each level costs a search."""
 LEVEL_STEP = 1.5
-UPRIGHT = 0.0
+_SMALLEST_PART = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +31,7 @@ class Follower:
         self._detector = detector
         self._glimpse = Glimpse.around(image, sighting.xy, sighting.part_size)
         self._steps, self._growing = 0, 1
-        sizes = max(image.shape[:2]) / 2.5
-        self._size_limits = 4.0, sizes
+        self._size_limits = _SMALLEST_PART, max(image.shape[:2]) / 2.5
 
     def step(self, image: np.ndarray, others: Sequence[Sighting]) -> Step:
         """Find the person in the next frame, keeping off the other people."""
@@ -52,9 +51,5 @@ class Follower:
         # The search's grid is coarse, and the motion is fine: where they agree, the truth is between them.
         apart = np.square(found.xy - xy).sum(axis=1) / (0.3 * found.part_size) ** 2
         self.sighting = replace(found, xy=found.xy + (BLEND * matched * np.exp(-apart / 2))[:, None] * (xy - found.xy))
-        if UPRIGHT:
-            s = self._detector.skeleton
-            d = self.sighting.xy[[s.index("left_hip"), s.index("right_hip")]].mean(0) - self.sighting.xy[1]
-            self.sighting = replace(self.sighting, angle=0.7 * last.angle + 0.3 * UPRIGHT * np.arctan2(-d[0], d[1]))
         self._glimpse = glimpse
         return Step(self.sighting, xy)

@@ -37,7 +37,7 @@ class _Chase:
         self.trails: list[Trail] = []
         self._clip, self._detector, self._people, self._progress = clip, detector, people, progress
         self._waiting: dict[int, list[Pursuit]] = {1: [], -1: []}
-        self._visited = np.zeros(len(clip), bool)
+        self._visited: set[int] = set()
 
     def add(self, frame: int, image: np.ndarray, sighting: Sighting, newcomer: bool = False) -> Pursuit:
         self.trails.append(trail := Trail(self._detector, len(self._clip)))
@@ -80,8 +80,8 @@ class _Chase:
                 if wanted and since >= wait and scene.stirred_since(searched):
                     pursuits += self._search(pursuits, frame, image, direction, room)
                     searched, wait, since = scene.now, min(wait + 2, SEARCH_AT_LEAST_EVERY), 0
-                self._visited[frame] = True
-                self._progress(int(np.count_nonzero(self._visited)), len(self._visited))
+                self._visited.add(frame)
+                self._progress(len(self._visited), len(self._clip))
 
     def _advance(self, pursuits: list[Pursuit], frame: int, image: np.ndarray, cut: bool) -> list[Pursuit]:
         """Take each followed person to this frame. Returns the pursuits that go on."""

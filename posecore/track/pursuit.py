@@ -63,7 +63,6 @@ class Pursuit:
         margin, likeness = sighting.score - self._detector.threshold, self.trail.looks.likeness(colours)
         in_frame = np.isfinite(colours[:, 0]).mean()
         evidence = min(margin, 0.3) + SCORE_SLACK + 2.5 * (min(likeness, 0.9) - 0.65) - 8 * max(0.3 - in_frame, 0)
-        DEBUG.append((frame, sighting.score, likeness, evidence))
         self._doubt = max(self._doubt - evidence, 0)
         if self._doubt > 0:
             self._doubted.append(frame)
@@ -87,6 +86,3 @@ class Pursuit:
         if best and merit(best) > merit(sighting) + 0.4 and self.likeness(image, best) > KNOWN_AGAIN:
             return best
         return None
-
-
-DEBUG = []
