@@ -1,12 +1,10 @@
 """COCO keypoints JSON, the pose file that every command reads and writes."""
 
-import json
 import reprlib
 from array import array
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,77 +13,65 @@ import orjson
 
 from posecore.errors import InputError
 from posecore.files import replacing
-from posecore.poses import ABSENT, OCCLUDED, VISIBLE, Image, Poses, PoseSet
-from posecore.skeleton import PRESETS, Skeleton, plain_name
-
-MAX_BYTES = 2**30
-MAX_JOINTS = 1000
-_MAX_NUMBER = 10**9
-_ROWS_AT_A_TIME = 2000
+from posecore.formats.dataset import (
+    MAX_NUMBER,
+    SOURCES,
+    UNKNOWN,
+    Dataset,
+    Picture,
+    category_name,
+    extents,
+    name_parts,
+    named_skeleton,
+)
+from posecore.formats.text import batches, load_json
+from posecore.poses import ABSENT, OCCLUDED, VISIBLE, Poses, PoseSet
+from posecore.skeleton import Skeleton
 
 Entry = dict[str, Any]
+_SOURCE_CODES = {name: code for code, name in enumerate(SOURCES)}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class CocoSet(PoseSet):
-    """Poses with what else COCO's own scoring reads from each annotation. NaN where the file does not say."""
-
-    area: np.ndarray
-    """(poses,)"""
-    box: np.ndarray
-    """(poses, 4): x, y, width, height."""
-    crowd: np.ndarray
-    """(poses,) bool."""
-
-
-def read_coco(path: Path, name: str | None = None) -> CocoSet:
+def read_coco(path: Path, name: str | None = None) -> Dataset:
     """Read a pose file, or raise `InputError`. Messages call it `name`."""
     name = name or str(path)
     try:
-        return _pose_set(_load(path), name)
+        raw = load_json(path, packed)
+        if is_posetrack(raw):
+            raise InputError("it is a PoseTrack file, whose ids and states are not COCO's; run `posemend convert` on it")
+        return replace(read(raw), name=name)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
-
-
-def _load(path: Path) -> Entry:
-    try:
-        if (size := path.stat().st_size) > MAX_BYTES:
-            raise InputError(f"it is over the limit of {MAX_BYTES // 2**20} MiB for a pose file; split it by clip")
-        raw = json.loads(path.read_bytes(), object_hook=_packed)
-    except InputError:
-        raise
     except OSError as error:
-        raise InputError(error.strerror) from error
-    except json.JSONDecodeError as error:
-        cause = f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})"
-        raise InputError(cause if size else "the file is empty") from error
-    except UnicodeDecodeError as error:
-        raise InputError("not JSON text in UTF-8") from error
-    except (RecursionError, ValueError) as error:
-        raise InputError("its JSON is nested too deeply, or has a number of thousands of digits") from error
+        raise InputError(f"{name}: {error.strerror}") from error
+
+
+def is_posetrack(raw: Any) -> bool:
+    """Refuses what has not the layout of either."""
     for section in "images", "annotations", "categories":
         entries = raw.get(section) if isinstance(raw, dict) else None
         if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
             raise InputError(f'not a COCO keypoints file: it needs a list of objects called "{section}"')
-    return raw
+    has_its_joint = any("head_bottom" in str(category.get("keypoints")) for category in raw["categories"])
+    return has_its_joint and any("vid_id" in image for image in raw["images"])
 
 
-def _packed(entry: Entry) -> Entry:
+def packed(entry: Entry) -> Entry:
     """Hold an annotation's numbers in a quarter of the memory. What is no list of numbers is judged later."""
     if "image_id" in entry:
-        for key in "keypoints", "keypoint_scores", "bbox":
+        for key in "keypoints", "keypoint_scores", "scores", "bbox":
             if entry.get(key):
                 with suppress(TypeError, OverflowError):
                     entry[key] = array("d", entry[key])
+        with suppress(TypeError):
+            entry["sources"] = bytes(map(_SOURCE_CODES.get, entry.pop("keypoint_sources", ())))  # type: ignore[arg-type]
         entry.pop("segmentation", None)
     return entry
 
 
-def _pose_set(raw: Entry, name: str) -> CocoSet:
+def read(raw: Entry) -> Dataset:
     people = [person for person in raw["annotations"] if person.get("keypoints") not in (None, [])]
     skeleton = _skeleton(raw["categories"], people)
-    if "head_bottom" in skeleton.joints and any("vid_id" in image for image in raw["images"]):
-        raise InputError("it is a PoseTrack file, whose frame ids and joint states mean other things than COCO's")
     if raw["annotations"] and not people:
         raise InputError('none of its annotations has "keypoints"')
     points = _numbers(people, "keypoints", 3 * len(skeleton)).reshape(len(people), len(skeleton), 3)
@@ -106,14 +92,18 @@ def _pose_set(raw: Entry, name: str) -> CocoSet:
         _numbers(people, "score"),
         np.where((sizes := _numbers(people, "part_size")) > 0, sizes, np.nan),
     )
-    return CocoSet(
-        _images(raw["images"]),
-        poses,
-        _image_places(raw["images"], people),
-        _track_ids(people),
-        name,
+    unknown = bytes(len(skeleton))
+    given = (person.get("sources") for person in people)
+    sources = bytearray().join(s if isinstance(s, bytes) and len(s) == len(unknown) else unknown for s in given)
+    skipped = len(raw["annotations"]) - len(people)
+    return Dataset.of(
+        PoseSet(_images(raw["images"]), poses, _image_places(raw["images"], people), _track_ids(people)),
+        source=np.frombuffer(sources, np.uint8).reshape(state.shape),
+        kind="COCO keypoints",
+        notes=(f"Annotations without keypoints were skipped: {skipped:,}.",) if skipped else (),
         area=_numbers(people, "area"),
         box=_numbers(people, "bbox", 4),
+        torso_box=_numbers(people, "torso_box", 4),
         crowd=_numbers(people, "iscrowd") > 0,
     )
 
@@ -132,7 +122,7 @@ def _numbers(entries: list[Entry], key: str, count: int | None = None, kind: str
             values = np.array([missing if entry.get(key) in (None, []) else entry[key] for entry in some], float)
         except (TypeError, ValueError, OverflowError):
             return None
-        limit = np.inf if key == "area" else _MAX_NUMBER
+        limit = np.inf if key == "area" else MAX_NUMBER
         return values if values.shape[1:] == shape and not (np.abs(values) >= limit).any() else None
 
     values = convert(entries) if entries else np.zeros((0, *shape))
@@ -166,34 +156,30 @@ def _skeleton(categories: list[Entry], people: list[Entry]) -> Skeleton:
         raise InputError(f"its categories {names} have different joints; put each in a file of its own")
     if not isinstance(joints, list) or not all(isinstance(joint, str | int) for joint in joints):
         raise InputError('"keypoints" of its category must be a list of joint names')
-    if len(joints) > MAX_JOINTS:
-        raise InputError(f"its skeleton has {len(joints)} joints, over the limit of {MAX_JOINTS}")
-    joints = tuple(map(str, joints))
-    twin, count = Counter(map(plain_name, joints)).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"its skeleton has {count} joints called {reprlib.repr(twin)}")
-    bones = _bones(category.get("skeleton"), len(joints))
-    preset = next((known for known in PRESETS.values() if (known.joints, known.bones) == (joints, bones)), None)
-    return preset or Skeleton(str(category.get("name") or "person"), joints, bones)
+    bones = _bones(category.get("skeleton"))
+    return named_skeleton(str(category.get("name") or "person"), map(str, joints), bones)
 
 
-def _bones(edges: Any, joints: int) -> tuple[tuple[int, int], ...]:
-    """Edges count from 1, unless one has a 0. Edges that do not fit the joints are all left out."""
+def _bones(edges: Any) -> tuple[tuple[int, int], ...]:
+    """Edges count from 1, unless one has a 0."""
     try:
         bones = [(int(a), int(b)) for a, b in edges]
     except (TypeError, ValueError, OverflowError):
         return ()
     first = 0 if any(0 in bone for bone in bones) else 1
-    fit = all(first <= end < joints + first for bone in bones for end in bone)
-    return tuple((a - first, b - first) for a, b in bones) if fit else ()
+    return tuple((a - first, b - first) for a, b in bones)
 
 
-def _images(entries: list[Entry]) -> list[Image]:
-    width, height, frame = (_whole_numbers(entries, key, "image").tolist() for key in ("width", "height", "frame_id"))
-    return [
-        Image(str(entry.get("file_name") or entry.get("id")), max(w, 0), max(h, 0), None if f < 0 else f)
-        for entry, w, h, f in zip(entries, width, height, frame, strict=True)
-    ]
+def _images(entries: list[Entry]) -> list[Picture]:
+    """An image that names no clip is of the one that its folder stands for."""
+    numbers = [_whole_numbers(entries, key, "image").tolist() for key in ("width", "height", "frame_id")]
+    images = []
+    for entry, width, height, frame in zip(entries, *numbers, strict=True):
+        name, time = str(entry.get("file_name") or entry.get("id")), entry.get("time")
+        clip = str(entry.get("clip") or name_parts(name)[0])
+        time = time if isinstance(time, float) else None
+        images.append(Picture(name, max(width, 0), max(height, 0), None if frame < 0 else frame, clip, time))
+    return images
 
 
 def _image_places(images: list[Entry], people: list[Entry]) -> np.ndarray:
@@ -219,67 +205,66 @@ def _track_ids(people: list[Entry]) -> np.ndarray:
     return np.where(ids < 0, 0, ids + (ids == 0).any())
 
 
-def coco_bytes(pose_set: PoseSet) -> bytes:
-    """The pose file's contents. Coordinates are written exactly as they are."""
-    return b"".join(_pieces(pose_set))
-
-
 def write_coco(pose_set: PoseSet, path: Path) -> None:
-    """Write a pose file, whole or not at all."""
+    """Write a pose file, whole or not at all. Coordinates are written exactly as they are."""
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.writelines(_pieces(pose_set))
+        file.writelines(write(Dataset.of(pose_set)))
 
 
-def _pieces(pose_set: PoseSet) -> Iterator[bytes]:
-    skeleton = pose_set.skeleton
-    category = {
-        "id": 1,
-        "name": "person" if skeleton.name in PRESETS else skeleton.name,
-        "keypoints": skeleton.joints,
-        "skeleton": [[a + 1, b + 1] for a, b in skeleton.bones],
-    }
-    images = [
-        {"id": number} | {key: value for key, value in vars(image).items() if value is not None}
-        for number, image in enumerate(pose_set.images, 1)
-    ]
-    head = {"info": {}, "licenses": [], "categories": [category], "images": images}
+def write(data: Dataset) -> Iterator[bytes]:
+    images = [{"id": number} | image_entry(image) for number, image in enumerate(data.images, 1)]
+    return pieces(data, category_name(data.skeleton), images, columns)
+
+
+def image_entry(image: Picture) -> Entry:
+    return {key: value for key, value in vars(image).items() if value not in (None, "")}
+
+
+def pieces(
+    data: Dataset, category: str, images: list[Entry], fields: Callable[[Dataset, int], dict[str, np.ndarray]]
+) -> Iterator[bytes]:
+    """A file in COCO's layout. `fields` gives the annotations of some poses, from an id on, by column."""
+    edges = [[a + 1, b + 1] for a, b in data.skeleton.bones]
+    listed = {"id": 1, "name": category, "supercategory": category, "keypoints": data.skeleton.joints, "skeleton": edges}
+    head = {"info": {}, "licenses": [], "categories": [listed], "images": images}
     try:
         yield orjson.dumps(head, option=orjson.OPT_SERIALIZE_NUMPY)[:-1] + b',"annotations":['
     except orjson.JSONEncodeError as error:
-        raise InputError(f"{pose_set.name}: the name of an image or a joint is not valid Unicode") from error
-    placed = (pose_set.poses.state != ABSENT) & np.isfinite(pose_set.poses.xy).all(axis=2)
-    rows = np.flatnonzero(placed.any(axis=1))
-    for done in range(0, len(rows), _ROWS_AT_A_TIME):
-        some = rows[done : done + _ROWS_AT_A_TIME]
-        yield (b"," if done else b"") + orjson.dumps(_annotations(pose_set, some, placed[some], done + 1))[1:-1]
+        raise InputError(f"{data.name}: the name of an image or a joint is not valid Unicode") from error
+    placed = (data.poses.state != ABSENT) & np.isfinite(data.poses.xy).all(axis=2)
+    rows = np.flatnonzero(placed.any(axis=1) | np.isfinite(data.box).all(axis=1))
+    for some in batches(len(rows)):
+        part = data.rows(rows[some])
+        part.poses.xy[~placed[rows[some]]], part.poses.state[~placed[rows[some]]] = np.nan, ABSENT
+        found = fields(part, some.start + 1)
+        values = zip(*(column.tolist() for column in found.values()), strict=True)
+        annotations = [{key: cell for key, cell in zip(found, row, strict=True) if cell is not None} for row in values]
+        yield (b"," if some.start else b"") + orjson.dumps(annotations)[1:-1]
     yield b"]}"
 
 
-def _annotations(pose_set: PoseSet, rows: np.ndarray, placed: np.ndarray, first_id: int) -> list[Entry]:
-    poses = pose_set.poses[rows]
-    xy = np.where(placed[..., None], poses.xy, np.nan)
-    low = np.nanmin(xy, axis=1)
-    size = np.nanmax(xy, axis=1) - low
+def columns(data: Dataset, first_id: int) -> dict[str, np.ndarray]:
+    """A field that is None is left out."""
+    poses, placed = data.poses, data.poses.state != ABSENT
+    box = np.where(np.isnan(data.box).any(axis=1, keepdims=True), extents(poses).round(3), data.box)
     keypoints = np.empty((*placed.shape, 3), object)  # objects, so that the states stay integers
-    keypoints[..., :2], keypoints[..., 2] = xy, poses.state
+    keypoints[..., :2], keypoints[..., 2] = poses.xy, poses.state
     keypoints[~placed] = 0
     score = np.nan_to_num(poses.score.astype(float)) * placed
-    columns = {
-        "id": first_id + np.arange(len(rows)),
-        "image_id": pose_set.image_index[rows] + 1,
-        "category_id": np.ones(len(rows), int),
-        "iscrowd": np.zeros(len(rows), int),
+    found = {
+        "id": first_id + np.arange(len(poses)),
+        "image_id": data.image_index + 1,
+        "category_id": np.ones(len(poses), int),
+        "iscrowd": data.crowd.astype(int),
         "num_keypoints": placed.sum(axis=1),
-        "bbox": np.hstack([low, size]).round(3),
-        "area": size.clip(min=1).prod(axis=1).round(3),
-        "keypoints": keypoints.reshape(len(rows), -1),
+        "bbox": box,
+        "area": np.where(np.isnan(data.area), box[:, 2:].clip(min=1).prod(axis=1).round(3), data.area),
+        "keypoints": keypoints.reshape(len(poses), -1),
         "keypoint_scores": score.round(4),
         "score": np.where(np.isfinite(poses.pose_score), poses.pose_score, score.mean(axis=1)),
+        "track_id": np.where(data.track_id > 0, data.track_id, np.array(None)),
+        "part_size": np.where(poses.part_size > 0, poses.part_size, np.array(None)),
     }
-    values = zip(*(column.tolist() for column in columns.values()), strict=True)
-    annotations = [dict(zip(columns, row, strict=True)) for row in values]
-    for key, column in ("track_id", pose_set.track_id[rows]), ("part_size", poses.part_size):
-        for annotation, value in zip(annotations, column.tolist(), strict=True):
-            if value > 0:
-                annotation[key] = value
-    return annotations
+    if (data.source != UNKNOWN).any():
+        found["keypoint_sources"] = np.array(SOURCES, object)[data.source]
+    return found

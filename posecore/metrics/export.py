@@ -8,11 +8,11 @@ from typing import Any
 
 import orjson
 
+from posecore.formats.table import no_formula
 from posecore.metrics.report import OVERLAPS, PCP_TAUS, Report, Scores
 
 _Rows = Iterator[Iterable[Any]]
 _SCORES = [column.name for column in fields(Scores)]
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def _summary(report: Report) -> _Rows:
@@ -93,7 +93,6 @@ def report_file(report: Report, name: str) -> bytes:
 
 
 def _cell(value: Any) -> Any:
-    """A name that a spreadsheet would run as a formula gets an apostrophe first."""
-    if isinstance(value, str) and (value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))):
-        return f"'{value}"
+    if isinstance(value, str):
+        return no_formula(value)
     return round(value, 6) if isinstance(value, float) else value

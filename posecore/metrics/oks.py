@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posecore.formats.coco import CocoSet
+from posecore.formats.dataset import Dataset
 from posecore.metrics.matching import confidence, rows_by_image
 from posecore.poses import PoseSet
 from posecore.skeleton import Skeleton, plain_name
@@ -42,7 +42,7 @@ def detections(truth: PoseSet, layer: PoseSet, images: np.ndarray, joints: np.nd
     xy = truth.poses.xy
     low, high = np.fmin.reduce(xy, axis=1), np.fmax.reduce(xy, axis=1)
     area, box, crowd = (high - low).clip(min=1).prod(axis=1), np.hstack([low, high - low]), np.zeros(len(xy), bool)
-    if isinstance(truth, CocoSet):
+    if isinstance(truth, Dataset):
         area = np.where(np.isnan(truth.area), area, truth.area)
         box, crowd = np.where(np.isnan(truth.box), box, truth.box), truth.crowd
     xy, guessed = xy[:, joints], layer.poses.xy[:, joints]

@@ -1,0 +1,296 @@
+"""CVAT's XML 1.1 with skeletons, for video (tracks) and for images."""
+
+import re
+import reprlib
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from html import escape, unescape
+from itertools import pairwise
+from pathlib import Path
+from xml.etree.ElementTree import Element, TreeBuilder
+
+import numpy as np
+
+from posecore.errors import InputError
+from posecore.formats.dataset import (
+    ACCEPTED,
+    IMPORTED,
+    PLACED,
+    UNKNOWN,
+    Dataset,
+    Picture,
+    assemble,
+    category_name,
+    check_points,
+    frame_picture,
+    name_parts,
+    named_skeleton,
+    stem_of,
+)
+from posecore.formats.markup import XmlReader, xml_text
+from posecore.formats.text import batches, number_rows
+from posecore.poses import ABSENT, OCCLUDED, VISIBLE
+from posecore.skeleton import Skeleton
+
+_SOURCES = {"manual": PLACED, "semi-auto": ACCEPTED, "auto": IMPORTED}
+_SHAPES = frozenset({"box", "polygon", "polyline", "points", "ellipse", "cuboid", "mask", "tag"})
+_FLAGS = {"0": False, "1": True, "false": False, "true": True}
+_STATES = {
+    (outside, occluded): ABSENT if is_outside else OCCLUDED if is_occluded else VISIBLE
+    for outside, is_outside in _FLAGS.items()
+    for occluded, is_occluded in _FLAGS.items()
+}
+
+
+class _Reader(XmlReader):
+    """Keeps `<meta>` as a tree, and the points as flat arrays."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.meta = Element("meta")
+        self.images: dict[tuple[str, int], Picture | None] = {}
+        """By task and frame; None for a video's frame."""
+        self.poses: list[tuple[tuple[str, int], int, int]] = []
+        """(its key in `images`, track id, where its points start)"""
+        self.joints: dict[str, int] = {}
+        self.joint, self.xy, self.state, self.source = array("i"), array("d"), bytearray(), bytearray()
+        self.labels: set[str] = set()
+        self.skipped: Counter[str] = Counter()
+        self._owner: dict[str, str] = {}
+        self._tree: TreeBuilder | None = None
+        self._in_skeleton, self._pose_source = False, UNKNOWN
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self.depth += 1
+        if tag == "points" and self._in_skeleton and self.depth == 4:
+            x, y = attributes["points"].split(",")
+            self.xy.append(float(x))
+            self.xy.append(float(y))
+            self.joint.append(self.joints.setdefault(attributes["label"], len(self.joints)))
+            self.state.append(_STATES[attributes.get("outside", "0"), attributes.get("occluded", "0")])
+            self.source.append(_SOURCES.get(attributes.get("source", ""), self._pose_source))
+            return
+        self.check_depth()
+        if self.depth == 1 and tag != "annotations":
+            raise InputError(f"not a CVAT file: it starts with <{tag[:40]}>, not <annotations>")
+        if self.depth == 2 and tag == "meta":
+            self._tree = TreeBuilder()
+            self.parser.CharacterDataHandler = self._tree.data
+        if self._tree:
+            self._tree.start(tag, attributes)
+        elif self.depth == 2:
+            self._owner, self._in_skeleton = attributes | {"tag": tag}, False
+            if tag == "image":
+                self.images[self._key(attributes["id"])] = _still(attributes)
+        elif self.depth == 3:
+            self._in_skeleton = tag == "skeleton" and not _FLAGS[attributes.get("outside", "0")]
+            if self._in_skeleton:
+                self._add_pose(attributes)
+            elif tag in _SHAPES:
+                self.skipped[tag] += 1
+
+    def end(self, tag: str) -> None:
+        self.depth -= 1
+        if self._tree:
+            element = self._tree.end(tag)
+            if self.depth == 1:
+                self.meta, self._tree, self.parser.CharacterDataHandler = element, None, None
+
+    def _key(self, frame: str) -> tuple[str, int]:
+        return self._owner.get("task_id", ""), _whole(frame)
+
+    def _add_pose(self, attributes: dict[str, str]) -> None:
+        if self._owner["tag"] == "track":
+            key, track_id = self._key(attributes["frame"]), _whole(self._owner["id"]) + 1
+            self.images.setdefault(key, None)
+        else:
+            key, track_id = self._key(self._owner["id"]), _whole(attributes.get("group_id", "0"))
+        self.labels.add(attributes.get("label") or self._owner["label"])
+        self._pose_source = _SOURCES.get(attributes.get("source") or self._owner.get("source", ""), UNKNOWN)
+        self.poses.append((key, track_id, len(self.joint)))
+
+
+def _whole(text: str) -> int:
+    if not 0 <= (number := int(text)) < 10**9:
+        raise ValueError(f"{reprlib.repr(text)} is out of range")
+    return number
+
+
+def _still(attributes: dict[str, str]) -> Picture:
+    name, size = attributes["name"], (_whole(attributes.get(side, "0")) for side in ("width", "height"))
+    frame = re.fullmatch("frame_([0-9]{1,9})", stem_of(name))  # how CVAT names a video's frames
+    return Picture(name, next(size), next(size), int(frame[1]) if frame else None, name_parts(name)[0])
+
+
+def read(path: Path) -> Dataset:
+    """Every frame of a track is read, keyframe or not."""
+    found = _Reader()
+    found.read(path)
+    skipped = ", ".join(f"{count} {tag}" for tag, count in found.skipped.items())
+    if not found.joint:
+        raise InputError("it has no skeletons" + (f", only other shapes ({skipped})" if skipped else ""))
+    skeleton = _skeleton(found)
+    check_points(len(found.poses), len(skeleton))
+    keys, track_id, starts = zip(*found.poses, strict=True)
+    pose = np.repeat(np.arange(len(starts)), np.diff([*starts, len(found.joint)]))
+    at = pose, np.array([skeleton.joints.index(name) for name in found.joints])[np.asarray(found.joint)]
+    xy = np.full((len(starts), len(skeleton), 2), np.nan)
+    state, source = np.zeros((2, *xy.shape[:2]), np.uint8)
+    xy[at], state[at], source[at] = np.reshape(found.xy, (-1, 2)), found.state, found.source
+
+    videos = {task: _video(found.meta, task) for task in {task for task, _ in found.images}}
+    places = {key: place for place, key in enumerate(sorted(found.images))}
+    images = [found.images[task, frame] or frame_picture(videos[task][0], frame, videos[task][1]) for task, frame in places]
+    tracked = None in found.images.values()
+    data = assemble(
+        skeleton,
+        images,
+        [places[key] for key in keys],
+        track_id,
+        xy,
+        state=state,
+        source=source,
+        lengths={clip: length for clip, _, length in videos.values() if tracked},
+        kind="CVAT for video" if tracked else "CVAT for images",
+        notes=(f"Shapes that are no skeletons were skipped: {skipped}.",) if skipped else (),
+    )
+    return data.on_images(np.unique(data.image_index)) if tracked else data
+
+
+def _video(meta: Element, task_id: str) -> tuple[str, tuple[int, int], int]:
+    """A task's name, picture size and length."""
+    tasks = [task for task in meta.iter() if task.tag in ("task", "job") and task_id in ("", task.findtext("id"))]
+    task = tasks[0] if tasks else meta
+
+    def number(place: str) -> int:
+        text = (task.findtext(place) or meta.findtext(place) or "").strip()
+        return int(text) if re.fullmatch("[0-9]{1,9}", text) else 0
+
+    name = (task.findtext("name") or "").strip() + f" (task {task_id})" * bool(task_id)
+    size = number("original_size/width"), number("original_size/height")
+    return name, size, number("stop_frame") + 1 if number("stop_frame") else number("size")
+
+
+def _skeleton(found: _Reader) -> Skeleton:
+    """The joints in the order of the labels' list, and the bones from the drawing that CVAT keeps there."""
+    labels = [{part.tag: (part.text or "").strip() for part in label} for label in found.meta.iter("label")]
+    joints_of = {
+        name: tuple(dict.fromkeys(label.get("name", "") for label in labels if label.get("parent") == name))
+        for name in sorted(found.labels)
+    }
+    name, *others = joints_of
+    if other := next((other for other in others if joints_of[other] != joints_of[name]), None):
+        names = f"{reprlib.repr(name)} and {reprlib.repr(other)}"
+        raise InputError(f"its skeletons {names} have different joints; export each to a file of its own")
+    joints = list(dict.fromkeys([*joints_of[name], *found.joints]))
+    drawing = next((label.get("svg", "") for label in labels if label.get("name") == name and "svg" in label), "")
+    shapes = [dict(re.findall(r'data-([a-z-]{1,20})="([^"]*)"', shape)) for shape in drawing.split("<")]
+    node = {
+        shape.get("node-id"): joints.index(joint)
+        for shape in shapes
+        if (joint := unescape(shape.get("label-name", ""))) in joints
+    }
+    ends = [(shape["node-from"], shape.get("node-to")) for shape in shapes if "node-from" in shape]
+    return named_skeleton(name, joints, [(node[a], node[b]) for a, b in ends if a in node and b in node])
+
+
+def write_video(data: Dataset) -> Iterator[bytes]:
+    """One clip. Every pose is a keyframe, because CVAT keeps nothing else of a file."""
+    first = data.images[0]
+    length = data.length(first.clip, range(len(data.images)))
+    size = f"<original_size><width>{first.width}</width><height>{first.height}</height></original_size>"
+    span = f"<start_frame>0</start_frame><stop_frame>{length - 1}</stop_frame>"
+    yield _head(data, f"<name>{xml_text(first.clip)}</name><size>{length}</size><mode>interpolation</mode>{span}{size}")
+    frame_of = np.array([image.frame_id for image in data.images])[data.image_index]
+    label = xml_text(category_name(data.skeleton))
+    for track_id in np.unique(data.track_id):
+        rows = np.flatnonzero(data.track_id == track_id)
+        rows = rows[np.argsort(frame_of[rows])]
+        # CVAT shows a pose on every later frame, until a record says that it is outside.
+        leaves = np.diff(frame_of[rows], append=length) > 1
+        is_outside = np.zeros(len(rows) + leaves.sum(), bool)
+        is_outside[np.cumsum(1 + leaves)[leaves] - 1] = True
+        rows = rows.repeat(1 + leaves)
+        by_machine = data.rows(rows).by_machine.any()
+        yield f'<track id="{track_id - 1}" label="{label}" source="{"auto" if by_machine else "manual"}">\n'.encode()
+        for some in batches(len(rows)):
+            part = data.rows(rows[some])
+            part.poses.state[is_outside[some]] = ABSENT
+            frames = (frame_of[rows[some]] + is_outside[some]).tolist()
+            yield "".join(
+                f' <skeleton frame="{frame}" keyframe="1" z_order="0">\n{points} </skeleton>\n'
+                for frame, points in zip(frames, _points(part, np.array(['keyframe="1"'], object)), strict=True)
+            ).encode()
+        yield b"</track>\n"
+    yield b"</annotations>\n"
+
+
+def write_images(data: Dataset) -> Iterator[bytes]:
+    """A track id goes in the skeleton's group."""
+    data = data.rows(np.flatnonzero(data.poses.present)).on_images(range(len(data.images)))
+    yield _head(data, f"<size>{len(data.images)}</size><mode>annotation</mode>")
+    label = xml_text(category_name(data.skeleton))
+    sources = np.array([f'source="{name}"' for name in ("manual", "semi-auto", "auto")], object)
+    for some in batches(len(data.images)):
+        images = data.images[some]
+        starts = np.searchsorted(data.image_index, some.start + np.arange(len(images) + 1))
+        part = data.rows(np.arange(starts[0], starts[-1]))
+        source = np.where(part.by_machine, 2, part.source == ACCEPTED)
+        skeletons = [
+            f' <skeleton label="{label}" {sources[worst]} z_order="0" group_id="{person}">\n{points} </skeleton>\n'
+            for worst, person, points in zip(
+                source.max(axis=1), part.track_id.tolist(), _points(part, sources[source]), strict=True
+            )
+        ]
+        yield "".join(
+            f'<image id="{place}" name="{xml_text(image.file_name.removeprefix("images/"))}" '
+            f'width="{image.width}" height="{image.height}">\n{"".join(skeletons[start:stop])}</image>\n'
+            for place, (image, (start, stop)) in enumerate(
+                zip(images, pairwise((starts - starts[0]).tolist()), strict=True), some.start
+            )
+        ).encode()
+    yield b"</annotations>\n"
+
+
+def _points(data: Dataset, extra: np.ndarray) -> list[str]:
+    """Each pose's `<points>` elements. An absent joint needs a place all the same, and gets the pose's corner."""
+    poses = data.poses
+    flags = ('outside="1" occluded="0"', 'outside="0" occluded="1"', 'outside="0" occluded="0"')
+    starts = np.array([[f'  <points label="{xml_text(j)}" {f} ' for f in flags] for j in data.skeleton.joints], object)
+    xy = np.where(np.isnan(poses.xy), np.fmin.reduce(poses.xy, axis=1, keepdims=True), poses.xy)
+    cells = np.empty((*poses.state.shape, 5), object)
+    cells[..., 0], cells[..., 1] = starts[np.arange(len(data.skeleton)), poses.state], extra
+    cells[..., 2], cells[..., 4] = ' points="', '"/>\n'
+    cells[..., 3] = np.array(number_rows(xy.reshape(-1, 2)), object).reshape(poses.state.shape)
+    return list(map("".join, cells.reshape(len(poses), 5 * len(data.skeleton)).tolist()))
+
+
+def _head(data: Dataset, task: str) -> bytes:
+    name = xml_text(category_name(data.skeleton))
+    labels = [f"<name>{name}</name><type>skeleton</type><attributes/><svg>{xml_text(_drawing(data))}</svg>"]
+    labels += [
+        f"<name>{xml_text(joint)}</name><type>points</type><attributes/><parent>{name}</parent>"
+        for joint in data.skeleton.joints
+    ]
+    listed = "".join(f" <label>{label}</label>\n" for label in labels)
+    meta = f"<meta><task>{task}\n<labels>\n{listed}</labels></task></meta>"
+    return f'<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n<version>1.1</version>\n{meta}\n'.encode()
+
+
+def _drawing(data: Dataset) -> str:
+    """The skeleton in CVAT's 100 by 100 canvas, in the fullest pose that there is."""
+    xy = data.poses.xy[(data.poses.state != ABSENT).sum(axis=1).argmax()]
+    xy = xy - np.nanmin(xy, axis=0)
+    places = np.nan_to_num(5 + 90 * xy / max(np.nanmax(xy), 1), nan=2).round(2).tolist()
+    lines = [
+        f'<line x1="{places[a][0]}" y1="{places[a][1]}" x2="{places[b][0]}" y2="{places[b][1]}" '
+        f'data-type="edge" data-node-from="{a + 1}" data-node-to="{b + 1}"></line>'
+        for a, b in data.skeleton.bones
+    ]
+    circles = [
+        f'<circle r="1.5" cx="{x}" cy="{y}" data-type="element node" data-element-id="{node}" '
+        f'data-node-id="{node}" data-label-name="{escape(joint)}"></circle>'
+        for node, (joint, (x, y)) in enumerate(zip(data.skeleton.joints, places, strict=True), 1)
+    ]
+    return "".join(lines + circles)
