@@ -1,6 +1,7 @@
 """From a person's keyframes to every frame, and to the few frames worth checking."""
 
 from posecore.propagate.fill import propagate_frames, propagate_track
+from posecore.propagate.people import propagate_people
 from posecore.propagate.plan import implied_absence, neighbouring_frames, stale_frames
 from posecore.propagate.review import DOUBTFUL, Suggestion, expected_wrong, frame_doubt, review_queue
 from posecore.propagate.slips import Slip, find_slips
@@ -15,6 +16,7 @@ __all__ = [
     "implied_absence",
     "neighbouring_frames",
     "propagate_frames",
+    "propagate_people",
     "propagate_track",
     "review_queue",
     "stale_frames",

@@ -8,6 +8,7 @@ from posecore.propagate.looks import Looks
 from posecore.propagate.motion import likely_places
 from posecore.propagate.paths import Trail, by_flow, by_lucas_kanade, follow
 from posecore.propagate.span import Span
+from posecore.propagate.stage import Stage
 
 _NEARBY = np.concatenate(
     [r * np.exp(2j * np.pi * np.arange(n) / n) for r, n in ((0, 1), (0.06, 6), (0.13, 10), (0.23, 14))]
@@ -28,6 +29,7 @@ class Evidence:
     """What the pictures say about a span, whatever the estimate."""
 
     span: Span
+    stage: Stage
     looks: Looks
     flow: Trail
     corners: Trail
@@ -38,8 +40,9 @@ class Evidence:
     @classmethod
     def of(cls, span: Span) -> "Evidence":
         up_the_bone = span.line + 0.3 * (span.line[:, span.kin.parent] - span.line)
-        trails = follow(span, span.line, by_flow), follow(span, span.line, by_lucas_kanade)
-        return cls(span, Looks.of(span), *trails, follow(span, up_the_bone, by_flow))
+        stage = Stage.of(span.crops)
+        ways = (span.line, by_flow), (span.line, by_lucas_kanade), (up_the_bone, by_flow)
+        return cls(span, stage, Looks.of(span, stage), *(follow(span, stage, *way) for way in ways))
 
     def first_estimate(self) -> Estimate:
         span = self.span
@@ -73,7 +76,7 @@ def _swung(span: Span, bones: np.ndarray) -> np.ndarray:
     return np.asarray(_unit(first) * span.between(abs(bones)) * np.exp(1j * angles * span.share))
 
 
-def _filtered(span: Span, estimate: Estimate) -> np.ndarray:
+def _filtered(span: Span, stage: Stage, estimate: Estimate) -> np.ndarray:
     """(2, frames, joints): the sure estimates of other frames, brought along the flow from the near and the far side."""
     brought = np.array([estimate.points, estimate.points])
     heed = np.where(span.pinned, 1, 0.6 * estimate.chance**3)
@@ -81,7 +84,7 @@ def _filtered(span: Span, estimate: Estimate) -> np.ndarray:
         for frame in range(len(heed))[::step][1:]:
             last = frame - step
             start = brought[way, last] + heed[last] * (estimate.points[last] - brought[way, last])
-            brought[way, frame] = by_flow(span.stage, start, last, frame)
+            brought[way, frame] = by_flow(stage, start, last, frame)
     return np.where(span.near > span.frame, brought[::-1], brought)
 
 
@@ -98,7 +101,7 @@ def _paced(span: Span, evidence: Evidence, points: np.ndarray) -> np.ndarray:
     """The straight line, travelled when the pictures show the joint and its relatives moving."""
     camera = evidence.looks.camera[:, None]
     ahead = np.minimum(span.frame + 1, len(points) - 1)
-    speed = abs(span.stage.carry(points, span.frame, ahead) - points - (camera[ahead[:, 0]] - camera))
+    speed = abs(evidence.stage.carry(points, span.frame, ahead) - points - (camera[ahead[:, 0]] - camera))
     speed = speed + speed[:, span.kin.parent] + speed[:, span.kin.child] + speed.mean(axis=1, keepdims=True) + 0.005
     clock = np.cumsum(speed, axis=0) - speed
     start, end = span.on(clock, span.near), span.on(clock, span.far)
@@ -154,7 +157,7 @@ def propose(evidence: Evidence, estimate: Estimate) -> tuple[dict[str, np.ndarra
     body = (offsets * sure).sum(axis=1, keepdims=True) / sure.sum(axis=1, keepdims=True)
     likely, human = likely_places(span, points, estimate.chance)
     neighbours = beside(span)
-    misses = [span.on(span.line, end) - span.stage.carry(points, span.frame, end) for end in (span.near, span.far)]
+    misses = [span.on(span.line, end) - evidence.stage.carry(points, span.frame, end) for end in (span.near, span.far)]
     limb = evidence.limb.blend(span.share)
     groups = {
         "estimate": [points],
@@ -162,8 +165,8 @@ def propose(evidence: Evidence, estimate: Estimate) -> tuple[dict[str, np.ndarra
         "flow": [*evidence.flow.raw, *evidence.flow.closed],
         "corners": [*evidence.corners.raw, *evidence.corners.closed],
         "limb": [parent + (limb - parent) / 0.7, parent + (evidence.limb.raw[0] - parent) / 0.7],
-        "stepped": [span.stage.carry(span.on(points, frames), frames, span.frame) for frames in neighbours],
-        "filtered": list(_filtered(span, estimate)),
+        "stepped": [evidence.stage.carry(span.on(points, frames), frames, span.frame) for frames in neighbours],
+        "filtered": list(_filtered(span, evidence.stage, estimate)),
         "retraced": [points + (1 - span.share) * misses[0] + span.share * misses[1]],
         "smoothed": [
             span.curve + _smoothed(span, offsets, estimate.chance, 1.5),

@@ -42,7 +42,7 @@ def _squashed(distances: list[np.ndarray]) -> list[np.ndarray]:
 def gather(evidence: Evidence, estimate: Estimate) -> Choice:
     """The candidates for a better estimate, with their clues."""
     span, points, chance = evidence.span, estimate.points, estimate.chance
-    kin, stage, free = span.kin, span.stage, ~span.pinned
+    kin, stage, free = span.kin, evidence.stage, ~span.pinned
     named, human = propose(evidence, estimate)
     everywhere = np.stack(list(named.values()), axis=-1).astype(np.complex64)
     places, frame = everywhere[free], span.frame[free]

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from posecore.propagate.span import Span
-from posecore.propagate.stage import TORSO, middle
+from posecore.propagate.stage import TORSO, Stage, middle
 
 _PATCH = np.r_[0, 0.055 * np.exp(2j * np.pi * np.arange(6) / 6), 0.14 * np.exp(2j * np.pi * np.arange(10) / 10)]
 _CORE = 7
@@ -101,12 +101,11 @@ class Looks:
     """(frames,) how far the background has moved since the first frame."""
 
     @classmethod
-    def of(cls, span: Span) -> "Looks":
-        stage = span.stage
+    def of(cls, span: Span, stage: Stage) -> "Looks":
         rim = np.hstack([stage.flows[0, :, [4, -5], ::8].swapaxes(0, 1).reshape(len(stage.grey), -1),
                          stage.flows[0, :, ::8][..., [4, -5]].reshape(len(stage.grey), -1)])  # fmt: skip
         drift = np.r_[0, np.cumsum(middle(rim))[:-1]]
-        shades = np.array([_shades(image) for image in stage.colour])
+        shades = np.array([_shades(image) for image in span.crops.colour])
         keyframes = np.flatnonzero(span.pinned.any(axis=1))[[0, -1]]
         maps = np.empty((*stage.grey.shape, 4), np.uint8)
         for frame, image in enumerate(shades):
@@ -122,7 +121,7 @@ class Looks:
 
     def measure(self, span: Span, points: np.ndarray, estimate: np.ndarray, relative: np.ndarray) -> np.ndarray:
         """(frames, joints, n, MEASURES) for n places a joint, each with a bone to the `relative` joint's estimate."""
-        origins = span.stage.origins[:, None]
+        origins = span.crops.origins[:, None]
         others = np.ascontiguousarray(estimate[:, relative] - origins)
         keys = _read_all(self.maps, estimate - origins, others)
         return _measure(

@@ -16,9 +16,16 @@ def load_weights(path: Path) -> dict[str, dict[str, np.ndarray]]:
     networks: dict[str, dict[str, np.ndarray]] = {}
     with np.load(path) as arrays:
         for key, array in arrays.items():
-            network, name = key.split(".")
-            networks.setdefault(network, {})[name] = array.astype(np.float32)
+            if key != "learnt_from":
+                network, name = key.split(".")
+                networks.setdefault(network, {})[name] = array.astype(np.float32)
     return networks
+
+
+def learnt_from(path: Path) -> list[str]:
+    """The data sets that a file's networks were trained on."""
+    with np.load(path) as arrays:
+        return list(arrays["learnt_from"].tolist())
 
 
 def layers(weights: Weights, name: str, inputs: np.ndarray, extra: np.ndarray | None = None) -> list[np.ndarray]:

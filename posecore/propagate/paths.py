@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from posecore.propagate.span import Span
-from posecore.propagate.stage import TORSO, Stage, as_points, as_xy
+from posecore.propagate.stage import Stage, lucas_kanade
 
 Step = Callable[[Stage, np.ndarray, int, int], np.ndarray]
 """Moves points from one frame to a neighbouring one."""
@@ -36,14 +35,11 @@ def by_flow(stage: Stage, points: np.ndarray, start: int, end: int) -> np.ndarra
 
 
 def by_lucas_kanade(stage: Stage, points: np.ndarray, start: int, end: int) -> np.ndarray:
-    inside = as_xy((points - stage.origins[start]) * TORSO).astype(np.float32)
-    found, ok, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
-        stage.grey[start], stage.grey[end], inside, None, winSize=(9, 9), maxLevel=2, criteria=(3, 10, 0.03)
-    )
-    return np.asarray(as_points(np.where(ok, found, inside)) / TORSO + stage.origins[end])
+    inside = lucas_kanade(stage.grey[start], stage.grey[end], points - stage.origins[start], 9)
+    return np.asarray(inside + stage.origins[end])
 
 
-def follow(span: Span, points: np.ndarray, move: Step) -> Trail:
+def follow(span: Span, stage: Stage, points: np.ndarray, move: Step) -> Trail:
     """Follow (frames, joints) `points`, of which only those on the joints' pinned frames are read."""
     arrived = np.array([points, points])
     strayed = np.zeros(arrived.shape, np.float32)
@@ -51,8 +47,8 @@ def follow(span: Span, points: np.ndarray, move: Step) -> Trail:
         for frame in range(len(points))[::step][1:]:
             last = frame - step
             start = np.where(span.pinned[last], points[last], arrived[way, last])
-            arrived[way, frame] = move(span.stage, start, last, frame)
-            error = abs(move(span.stage, arrived[way, frame], frame, last) - start)
+            arrived[way, frame] = move(stage, start, last, frame)
+            error = abs(move(stage, arrived[way, frame], frame, last) - start)
             strayed[way, frame] = np.where(span.pinned[last], 0, strayed[way, last]) + error
     joints = np.arange(points.shape[1])
     from_near = (span.near > span.frame).astype(int)

@@ -9,7 +9,12 @@ from posecore.poses import ABSENT, Track
 
 LONGEST_SPAN = 40
 """Points further apart than this many frames are not solved together: the joint is followed from each of them."""
+HANDOVER = 20
+"""In a long gap, the frames on each side of its middle over which one point's path gives way to the other's."""
+GUIDED_REACH = 30
+"""With a guide at hand, a joint is followed for this many frames from its point; the guide has the rest."""
 NEIGHBOURHOOD = 30
+"""The most frames on each side of an edit that are refreshed at once."""
 
 
 def nearest_marks(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -59,6 +64,11 @@ class Sources:
         """Joints between two points that are near enough to be solved together."""
         return (self.before >= 0) & (self.after > self.before) & (self.after - self.before <= LONGEST_SPAN)
 
+    @property
+    def remote(self) -> np.ndarray:
+        """Joints that would be left to a guide."""
+        return np.asarray(self.shares(np.array(False)).any(axis=0) & ~self.shares(np.array(True)).any(axis=0))
+
     def spans(self) -> dict[tuple[int, int], list[int]]:
         """The rows with bridged joints, by the first and last frame of the span that holds all their points."""
         bridged = self.bridged
@@ -67,6 +77,28 @@ class Sources:
         found: dict[tuple[int, int], list[int]] = {}
         for row in np.flatnonzero(bridged.any(axis=1)):
             found.setdefault((int(firsts[row]), int(lasts[row])), []).append(int(row))
+        return found
+
+    def shares(self, guided: np.ndarray) -> np.ndarray:
+        """(2, frames, joints): the say of the walk from the point before, and of that from the point after.
+
+        Where a joint is `guided`, a walk has none beyond `GUIDED_REACH`.
+        """
+        has_before, has_after = self.before >= 0, self.after >= 0
+        fade = np.clip(0.5 + (self.frame - (self.before + self.after) / 2) / (2 * HANDOVER), 0, 1)
+        from_after = np.where(has_before & has_after, fade, has_after)
+        shares = np.array([has_before * (1 - from_after), from_after]) * ~(self.bridged | self.placed)
+        distances = np.array([self.frame - self.before, self.after - self.frame])
+        return np.asarray(shares * ((distances <= GUIDED_REACH) | ~guided))
+
+    def walks(self, shares: np.ndarray) -> dict[tuple[int, int], list[int]]:
+        """The rows with joints to follow, by the keyframe to start from, which is the furthest, and the direction."""
+        firsts = np.where(shares[0] > 0, self.before, self.frame).min(axis=1)
+        lasts = np.where(shares[1] > 0, self.after, self.frame).max(axis=1)
+        found: dict[tuple[int, int], list[int]] = {}
+        for step, starts, share in (1, firsts, shares[0]), (-1, lasts, shares[1]):
+            for row in np.flatnonzero(share.any(axis=1)):
+                found.setdefault((int(starts[row]), step), []).append(int(row))
         return found
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from posecore.propagate.candidates import Estimate, Evidence, pin
 from posecore.propagate.clues import Choice, gather
-from posecore.propagate.network import MODELS, Weights, layers, load_weights, softmax
+from posecore.propagate.network import MODELS, Weights, layers, softmax
 from posecore.propagate.span import Span
 
 CHOOSER_MODEL = MODELS / "propagation.npz"
@@ -41,10 +41,10 @@ def next_estimate(weights: Weights, span: Span, choice: Choice) -> Estimate:
     return pin(span, points, chance)
 
 
-def solve_span(span: Span, rounds: Mapping[str, Weights] | None = None) -> Estimate:
-    """Places on the stage, with their chances of being right. `rounds` stands in for the shipped weights."""
+def solve_span(span: Span, rounds: Mapping[str, Weights]) -> Estimate:
+    """Places on the stage, with their chances of being right."""
     evidence = Evidence.of(span)
     estimate = evidence.first_estimate()
-    for weights in (rounds or load_weights(CHOOSER_MODEL)).values():
+    for weights in rounds.values():
         estimate = next_estimate(weights, span, gather(evidence, estimate))
     return estimate

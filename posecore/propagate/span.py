@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from posecore.poses import torso_sizes
+from posecore.poses import Poses, torso_sizes
 from posecore.propagate.plan import nearest_marks
-from posecore.propagate.stage import LARGEST_CROP, Stage, as_points, build_stage
+from posecore.propagate.stage import LARGEST_CROP, Crops, as_points, as_xy, cut_crops
 from posecore.skeleton import Skeleton
 
 
@@ -26,7 +26,7 @@ class Kin:
 class Span:
     """Arrays are (frames, joints), for the joints that have a point in the span."""
 
-    stage: Stage
+    crops: Crops
     torso: float
     """The stage's unit, in picture pixels."""
     skeleton: Skeleton
@@ -39,6 +39,9 @@ class Span:
     line: np.ndarray
     """Straight lines between the points, held still beyond them."""
     curve: np.ndarray
+    guide: np.ndarray
+    """A tracker's places; NaN where it has none."""
+    guide_score: np.ndarray
 
     @cached_property
     def frame(self) -> np.ndarray:
@@ -135,22 +138,27 @@ def _kin(skeleton: Skeleton, joints: np.ndarray, pose: np.ndarray) -> Kin:
 
 
 def build_span(
-    images: Iterable[np.ndarray], skeleton: Skeleton, xy: np.ndarray, times: np.ndarray, torso: float
+    images: Iterable[np.ndarray],
+    skeleton: Skeleton,
+    xy: np.ndarray,
+    times: np.ndarray,
+    torso: float,
+    guide: Poses | None = None,
 ) -> Span:
-    """Stage the `images`, given (rows, joints, 2) points in picture pixels, NaN where there are none.
+    """Crop the `images`, given (rows, joints, 2) points in picture pixels, NaN where there are none.
 
     The rows are at `times`: one before the span and one after it, to shape the curve, around a row per image.
+    `guide` is a tracker's pose for each image.
     """
     joints = np.flatnonzero(np.isfinite(xy[1:-1, :, 0]).any(axis=0))
     points = as_points(xy[:, joints])
-    pinned = np.isfinite(points[1:-1])
-    before, after = _ends(pinned)
+    before, after = _ends(np.isfinite(points[1:-1]))
     line, curve = (path[1:-1] for path in interpolate(points, times))
     # Beyond its points in the span a joint is held still, whatever lies outside the span.
     line, curve = (np.where(before == after, points[before + 1, np.arange(len(joints))], p) for p in (line, curve))
-    torso = max(
-        torso, float(max(np.ptp(line.real, axis=1).max(), np.ptp(line.imag, axis=1).max())) / (LARGEST_CROP - 1)
-    )
+    torso = max(torso, float(np.ptp(as_xy(line), axis=1).max()) / (LARGEST_CROP - 1))
     line, curve = line / torso, curve / torso
-    stage = build_stage(images, line, torso, steer=not pinned[1:].any())
-    return Span(stage, torso, skeleton, joints, _kin(skeleton, joints, line[0]), before, after, line, curve)
+    crops = cut_crops(images, line, torso, steer=np.mean(before[-1] == 0) > 0.5)
+    guide = Poses.empty(skeleton, len(line)) if guide is None else guide
+    hints = as_points(guide.xy[:, joints] / torso), guide.score[:, joints].astype(np.float32)
+    return Span(crops, torso, skeleton, joints, _kin(skeleton, joints, line[0]), before, after, line, curve, *hints)

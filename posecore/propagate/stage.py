@@ -50,14 +50,31 @@ def _carry(flows: np.ndarray, origins: np.ndarray, points: np.ndarray, start: np
 
 
 @dataclass(frozen=True)
-class Stage:
+class Crops:
     origins: np.ndarray
     """(frames,) where each crop's first pixel is."""
     colour: np.ndarray
     """(frames, height, width, 3) uint8."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    origins: np.ndarray
     grey: np.ndarray
     flows: np.ndarray
     """(2, frames, height, width) in crop pixels: from each crop to the next, and to the one before."""
+
+    @classmethod
+    def of(cls, crops: Crops) -> "Stage":
+        grey = np.array([_grey(image) for image in crops.colour])
+        flows = np.zeros((2, *grey.shape), np.complex64)
+        finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        finder.setFinestScale(0)
+        finder.setUseMeanNormalization(False)  # a limb's brightness is what tells it from the background
+        for frame in range(1, len(grey)):
+            for way, (start, end) in enumerate([(frame - 1, frame), (frame, frame - 1)]):
+                flows[way, start] = as_points(finder.calc(grey[start], grey[end], None))  # type: ignore[call-overload]
+        return cls(crops.origins, grey, flows)
 
     def carry(self, points: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """Follow the flow from frames `start` to frames `end`, which match the points' leading axes."""
@@ -81,43 +98,37 @@ def _crop(image: np.ndarray, origin: np.ndarray, size: np.ndarray, scale: float)
     return cv2.warpAffine(part, matrix, (int(size[0]), int(size[1])), borderMode=cv2.BORDER_REPLICATE)
 
 
-def _flow(first: np.ndarray, second: np.ndarray, finder: cv2.DISOpticalFlow) -> np.ndarray:
-    return as_points(finder.calc(first, second, None))  # type: ignore[call-overload]
+def _grey(image: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
-def _flow_finder() -> cv2.DISOpticalFlow:
-    finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    finder.setFinestScale(0)
-    finder.setUseMeanNormalization(False)  # a limb's brightness is what tells it from the background
-    return finder
+def lucas_kanade(first: np.ndarray, second: np.ndarray, points: np.ndarray, window: int) -> np.ndarray:
+    """Where points of one grey crop are in another, each measured from its crop's origin. Lost ones stay put."""
+    inside = as_xy(points * TORSO).astype(np.float32)
+    found, ok, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+        first, second, inside, None, winSize=(window, window), maxLevel=2, criteria=(3, 10, 0.03)
+    )
+    return np.asarray(as_points(np.where(ok, found, inside)) / TORSO)
 
 
-def build_stage(images: Iterable[np.ndarray], expected: np.ndarray, torso: float, steer: bool) -> Stage:
+def cut_crops(images: Iterable[np.ndarray], expected: np.ndarray, torso: float, steer: bool) -> Crops:
     """Crop around the (frames, joints) `expected` points. With `steer`, go where the first frame's points go."""
     low, high = as_xy(expected).min(axis=1), as_xy(expected).max(axis=1)
     travel = expected[-1] - expected[0]
     margin = 1.0 if steer else min(0.6 + 0.6 * np.abs(travel - travel.mean()).max(), 1.3)  # fast limbs swing wide
-    size = (np.minimum((high - low).max(axis=0) + 2 * margin, LARGEST_CROP) * TORSO // 8 * 8 + 8).astype(int)
-    shape = (len(expected), size[1], size[0])
-    stage = Stage(
-        as_points((low + high - size / TORSO) / 2),
-        np.empty((*shape, 3), np.uint8),
-        np.empty(shape, np.uint8),
-        np.zeros((2, *shape), np.complex64),
-    )
-    finder, points, speed = _flow_finder(), expected[0], 0j
+    extent = (high - low)[0] if steer else (high - low).max(axis=0)
+    size = (np.minimum(extent + 2 * margin, LARGEST_CROP) * TORSO // 8 * 8 + 8).astype(int)
+    origins = as_points((low + high - size / TORSO) / 2)
+    colour = np.empty((len(expected), size[1], size[0], 3), np.uint8)
+    points, speed = expected[0], 0j
     for frame, image in enumerate(images):
         if steer and frame:
-            stage.origins[frame] = stage.origins[0] + middle(points - expected[0]) + speed
-        stage.colour[frame] = _crop(image, as_xy(stage.origins[frame]) * TORSO, size, TORSO / torso)
-        stage.grey[frame] = cv2.cvtColor(stage.colour[frame], cv2.COLOR_RGB2GRAY)
-        if frame:
-            stage.flows[0, frame - 1] = _flow(stage.grey[frame - 1], stage.grey[frame], finder)
-            stage.flows[1, frame] = _flow(stage.grey[frame], stage.grey[frame - 1], finder)
+            origins[frame] = origins[0] + middle(points - expected[0]) + speed
+        colour[frame] = _crop(image, as_xy(origins[frame]) * TORSO, size, TORSO / torso)
         if steer and frame:
-            moved = stage.carry(points, np.array(frame - 1), np.array(frame))
-            points, speed = moved, complex(middle(moved - points))
-    return stage
+            inside = lucas_kanade(_grey(colour[frame - 1]), _grey(colour[frame]), points - origins[frame - 1], 13)
+            points, speed = inside + origins[frame], complex(middle(inside + origins[frame] - points))
+    return Crops(origins, colour)
 
 
 def middle(points: np.ndarray) -> np.ndarray:

@@ -1,83 +1,25 @@
 """Trains the networks that choose among a joint's candidate places and say how sure they are.
 
-python -m posecore.train.propagation CLIPS MOTIONS.npz
+python -m posecore.train.propagation SET [SET ...] [-o WEIGHTS.npz]
 """
 
+import argparse
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from posecore.formats.coco import read_coco
-from posecore.poses import VISIBLE, Track, torso_sizes
-from posecore.propagate.candidates import Estimate, Evidence
+from posecore.propagate.candidates import Estimate
 from posecore.propagate.clues import Choice, gather
 from posecore.propagate.network import layers, softmax
-from posecore.propagate.solve import choose, next_estimate, vote
-from posecore.propagate.span import body_size, build_span
-from posecore.propagate.stage import as_points
-from posecore.train.propagation_fitting import Arrays, backward, descend, new_layers
-from posecore.video import open_clip
+from posecore.propagate.solve import CHOOSER_MODEL, choose, next_estimate, vote
+from posecore.train.propagation_examples import Example, draw_examples
+from posecore.train.propagation_fitting import Arrays, backward, descend, new_layers, save_weights
 
 ROUNDS = 3
 BATCH = 128
 RIGHT = 0.2
 """A joint within this many torsos of its label is right."""
-
-SPAN_KINDS = {(10, 1, False): 5, (10, 2, False): 2, (5, 1, False): 1, (20, 1, False): 1, (10, 1, True): 2}
-"""How many spans to draw from a track, by (frames between keyframes, playing speed, whether the end is unknown)."""
-
-
-@dataclass(frozen=True)
-class Example:
-    """A span with its labels, for the rows of a `Choice`."""
-
-    group: str
-    evidence: Evidence
-    truth: np.ndarray
-    """NaN where there is no label."""
-    tolerance: np.ndarray
-    """The frame's own torso size, on the stage."""
-    visible: np.ndarray
-
-
-def make_example(group: str, images: Sequence[np.ndarray], track: Track, frames: range, loose: bool) -> Example:
-    """The span over `frames`, which may skip and run backwards, with labels on the first and (unless loose) last."""
-    length = frames[-1] - frames[0]
-    xy = np.full((len(frames) + 2, *track.xy.shape[1:]), np.nan)
-    times = np.r_[1 - len(frames), : len(frames), 2 * len(frames) - 2]
-    ends = {1: frames[0]} if loose else {0: frames[0] - length, 1: frames[0], -2: frames[-1], -1: frames[-1] + length}
-    for row, frame in ends.items():
-        if 0 <= frame < len(track):
-            xy[row] = track.xy[frame]
-    torso = body_size(track.skeleton, xy[1:-1], images[0].shape[:2])
-    span = build_span((images[frame] for frame in frames), track.skeleton, xy, times, torso)
-    labels, free = track[list(frames)], ~span.pinned
-    evidence = Evidence.of(span)
-    spent = np.empty(0, np.uint8)  # the crops are not needed again, and there are many examples
-    span = replace(span, stage=replace(span.stage, colour=spent, grey=spent))
-    sizes = np.fmax(torso_sizes(track.skeleton, labels.xy) / span.torso, 0.5)[span.frame[free]]
-    truth = as_points(labels.xy[:, span.joints] / span.torso)[free]
-    visible = (labels.state[:, span.joints] == VISIBLE)[free]
-    return Example(group, replace(evidence, span=span), truth, sizes.astype(np.float32), visible)
-
-
-def draw_examples(folder: Path) -> Iterator[Example]:
-    """Spans from every NAME.mp4 with a NAME.json under the folder. A clip's group is its sub-folder's name."""
-    rng = np.random.default_rng(0)
-    for path in sorted(folder.rglob("*.json")):
-        images = list(open_clip(path.with_suffix(".mp4")).frames())
-        # Small sets, and long clips, give more spans each.
-        plenty = max(1.0, 3 / len(list(path.parent.glob("*.json"))) ** 0.7) * max(1.0, len(images) / 60) ** 0.5
-        for track in read_coco(path).tracks(len(images)).values():
-            for (gap, speed, loose), count in SPAN_KINDS.items():
-                starts = np.flatnonzero(track.present[: -gap * speed] & track.present[gap * speed :])
-                for start in rng.permutation(starts)[: round(count * plenty)]:
-                    frames = range(start, start + gap * speed + 1, speed)
-                    frames = frames[::-1] if loose and rng.random() < 0.3 else frames
-                    if track.present[list(frames[1:-1])].any():
-                        yield make_example(path.parent.name, images, track, frames, loose)
 
 
 def _rows(choice: Choice, rows: np.ndarray | slice, kind: type = np.float32) -> Choice:
@@ -157,3 +99,19 @@ def fit_chooser(examples: Sequence[Example]) -> dict[str, Arrays]:
         pairs = zip(examples, choices, strict=True)
         estimates = [next_estimate(weights, e.evidence.span, _rows(choice, slice(None))) for e, choice in pairs]
     return rounds
+
+
+def save_chooser(examples: Sequence[Example], path: Path) -> None:
+    save_weights(fit_chooser(examples), sorted({example.group for example in examples}), path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", type=Path, nargs="+", metavar="SET", help="a folder of NAME.mp4 with NAME.json")
+    parser.add_argument("-o", "--out", type=Path, default=CHOOSER_MODEL)
+    arguments = parser.parse_args()
+    save_chooser([example for folder in sorted(arguments.sets) for example in draw_examples(folder)], arguments.out)
+
+
+if __name__ == "__main__":
+    main()

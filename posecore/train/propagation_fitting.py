@@ -48,8 +48,8 @@ def descend(weights: Arrays, slopes_at: Callable[[Arrays], Arrays], steps: int, 
     return weights
 
 
-def save_weights(networks: dict[str, Arrays], path: Path) -> None:
+def save_weights(networks: dict[str, Arrays], learnt_from: Sequence[str], path: Path) -> None:
     """Write the file that `load_weights` reads."""
     arrays = {f"{net}.{key}": array.astype(np.float16) for net, own in networks.items() for key, array in own.items()}
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, allow_pickle=False, **arrays)
+        np.savez_compressed(file, allow_pickle=False, learnt_from=np.array(learnt_from), **arrays)

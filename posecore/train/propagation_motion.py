@@ -1,15 +1,19 @@
-"""Trains propagation's model of how people move, on joint trajectories without pictures."""
+"""Trains propagation's model of how people move, on joint trajectories without pictures.
 
+python -m posecore.train.propagation_motion MOTIONS.npz [-o WEIGHTS.npz]
+"""
+
+import argparse
 from pathlib import Path
 
 import numpy as np
 
 from posecore.poses import torso_sizes
-from posecore.propagate.motion import LIMB_JOINTS, TRUNK, motion_inputs
+from posecore.propagate.motion import LIMB_JOINTS, MOTION_MODEL, TRUNK, motion_inputs
 from posecore.propagate.network import layers
 from posecore.propagate.stage import as_points, as_xy
 from posecore.skeleton import Skeleton
-from posecore.train.propagation_fitting import Arrays, backward, descend, new_layers
+from posecore.train.propagation_fitting import Arrays, backward, descend, new_layers, save_weights
 
 BATCH = 256
 _SKELETON = Skeleton("limbs", LIMB_JOINTS)
@@ -109,3 +113,15 @@ def fit_motion(path: Path, steps: int = 16000) -> Arrays:
     width = motions.draw(1, rng)[0].shape[1]
     weights = new_layers("layer", [width, 256, 256, 192, 2 * len(LIMB_JOINTS)], rng)
     return descend(weights, slopes_at, steps, rate=2e-3, decay=0.03)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("motions", type=Path, help="arrays `poses` (frames, joints, 3), `lengths` and `joints`")
+    parser.add_argument("-o", "--out", type=Path, default=MOTION_MODEL)
+    arguments = parser.parse_args()
+    save_weights({"motion": fit_motion(arguments.motions)}, [arguments.motions.stem], arguments.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from posecore.errors import InputError
+from webapp.cli import options
 from webapp.cli.batch import for_each_clip
 from webapp.cli.terminal import progress_bar
 
@@ -12,39 +12,42 @@ from webapp.cli.terminal import progress_bar
 @click.command()
 @click.argument("source", metavar="INPUT", type=click.Path(path_type=Path))
 @click.option("--labels", metavar="KEYS", required=True, type=click.Path(path_type=Path), help="The keyframes.")
-@click.option("-o", "--out", required=True, type=click.Path(path_type=Path), help="The pose file to write.")
+@options.out
+@options.detector
+@options.model
 @click.option(
     "--complete-keyframes",
     is_flag=True,
     help="Also fill in the joints that a keyframe leaves out. By default keyframes are written as given.",
 )
-def command(source: Path, labels: Path, out: Path, complete_keyframes: bool) -> None:
+def command(source: Path, labels: Path, out: Path, detector: str, model: Path | None, complete_keyframes: bool) -> None:
     """Fill every frame from labelled keyframes.
 
     INPUT is a video, a folder of numbered frames, or a folder tree of videos, which KEYS and OUT then mirror.
+    The detector follows people on the frames that are far from any keyframe.
     """
+    from posecore.detect import load_detector
     from posecore.formats.coco import read_coco, write_coco
-    from posecore.poses import PoseSet
-    from posecore.propagate import implied_absence, propagate_track
+    from posecore.poses import Track
+    from posecore.propagate import propagate_people
+    from posecore.track import Start, track_people
     from posecore.video import open_clip
+
+    finder = load_detector(detector, model)
 
     def work(video: Path, keys_path: Path | None, target: Path) -> None:
         assert keys_path is not None
-        if target.exists() and keys_path.exists() and target.samefile(keys_path):
-            raise InputError(f"{target}: the output would replace the keyframes; give it another name")
+        options.refuse_to_replace(target, video, keys_path, model)
         given = read_coco(keys_path)
-        clip = open_clip(video)
-        people = given.tracks(len(clip))
-        if not any(keys.present.any() for keys in people.values()):
-            raise InputError(f"{keys_path}: it holds no labelled joint to start from")
-        tracks = {}
-        for track_id, keys in people.items():
-            with progress_bar(f"{video.name}, track {track_id}") as progress:
-                track = propagate_track(clip, keys, gone=implied_absence(keys), progress=progress)
-            if not complete_keyframes:
-                left_out = keys.present[:, None] & (keys.state == 0)
-                track.xy[left_out], track.state[left_out], track.score[left_out] = float("nan"), 0, 0
-            tracks[track_id] = track
-        write_coco(PoseSet.from_tracks(given.skeleton, tracks, len(clip), clip.width, clip.height), target)
+        with open_clip(video) as clip, progress_bar(f"Propagating {video.name}") as progress:
+
+            def find_guide(keys: Track) -> Track | None:
+                if not set(keys.skeleton.joints) & set(finder.joints.joints):
+                    return None
+                found = track_people(clip, finder, starts=[Start.from_keys(keys)])
+                return found[0].as_skeleton(keys.skeleton) if found else None
+
+            filled = propagate_people(clip, given, find_guide, complete_keyframes=complete_keyframes, progress=progress)
+        write_coco(filled, target)
 
     for_each_clip(source, labels, out, work)

@@ -1,0 +1,102 @@
+"""Spans drawn from labelled clips, for training propagation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from posecore.formats.coco import read_coco
+from posecore.poses import VISIBLE, Track, torso_sizes
+from posecore.propagate.candidates import Evidence
+from posecore.propagate.span import body_size, build_span
+from posecore.propagate.stage import as_points
+from posecore.video import open_clip
+
+SPAN_KINDS = {
+    (10, 1, "whole"): 4,
+    (10, 2, "whole"): 1.5,
+    (4, 1, "whole"): 1.5,
+    (20, 1, "whole"): 1,
+    (10, 1, "fixed"): 1,
+    (10, 1, "open"): 4,
+    (10, 1, "partial"): 1,
+}
+"""How many spans to draw from a track, by (frames from end to end, playing speed, which joints are given).
+
+`whole`: all on both ends. `fixed`: also a few between. `open`: none on the last frame. `partial`: a few there.
+"""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A span with its labels, for the rows of a `Choice`."""
+
+    group: str
+    evidence: Evidence
+    truth: np.ndarray
+    """NaN where there is no label."""
+    tolerance: np.ndarray
+    """The frame's own torso size, on the stage."""
+    visible: np.ndarray
+
+
+def given_points(track: Track, frames: range, kind: str, rng: np.random.Generator) -> np.ndarray:
+    """The points that a person has placed: on `frames`, and on the keyframe before and the one after."""
+    length = frames[-1] - frames[0]
+    xy = np.full((len(frames) + 2, *track.xy.shape[1:]), np.nan)
+    xy[1] = track.xy[frames[0]]
+    few = rng.random(len(track.skeleton)) < rng.uniform(0.1, 0.5)
+    if kind == "partial":
+        xy[-2, few] = track.xy[frames[-1], few]
+    elif kind != "open":
+        for row, frame in (0, frames[0] - length), (-2, frames[-1]), (-1, frames[-1] + length):
+            if 0 <= frame < len(track):
+                xy[row] = track.xy[frame]
+    if kind == "fixed":
+        row = rng.integers(2, len(frames) - 2)
+        xy[row + 1, few] = track.xy[frames[row], few]
+    return xy
+
+
+def make_example(
+    group: str, images: Sequence[np.ndarray], track: Track, frames: range, xy: np.ndarray, guide: Track | None
+) -> Example:
+    """The span over `frames`, which may skip and run backwards, with the points `xy` given."""
+    times = np.r_[1 - len(frames), : len(frames), 2 * len(frames) - 2]
+    torso = body_size(track.skeleton, xy[1:-1], images[0].shape[:2])
+    hints = None if guide is None else guide[list(frames)]
+    span = build_span((images[frame] for frame in frames), track.skeleton, xy, times, torso, hints)
+    labels, free = track[list(frames)], ~span.pinned
+    evidence = Evidence.of(span)
+    spent = np.empty(0, np.uint8)  # the crops are not needed again, and there are many examples
+    span = replace(span, crops=replace(span.crops, colour=spent))
+    evidence = replace(evidence, span=span, stage=replace(evidence.stage, grey=spent))
+    sizes = np.fmax(torso_sizes(track.skeleton, labels.xy) / span.torso, 0.5)[span.frame[free]]
+    truth = as_points(labels.xy[:, span.joints] / span.torso)[free]
+    visible = (labels.state[:, span.joints] == VISIBLE)[free]
+    return Example(group, evidence, truth, sizes.astype(np.float32), visible)
+
+
+def _guide(path, number, images, track):
+    return None
+
+
+def draw_examples(folder: Path) -> Iterator[Example]:
+    """Spans from every NAME.mp4 with a NAME.json in the folder, whose name is their group's."""
+    rng, paths = np.random.default_rng(0), sorted(folder.glob("*.json"))
+    for path in paths:
+        with open_clip(path.with_suffix(".mp4")) as clip:
+            images = list(clip.frames())
+        # Small sets, and long clips, give more spans each.
+        plenty = max(1.0, 3 / len(paths) ** 0.7) * max(1.0, len(images) / 60) ** 0.5
+        for number, track in read_coco(path).tracks(len(images)).items():
+            guide = _guide(path, number, images, track)
+            for (gap, speed, kind), count in SPAN_KINDS.items():
+                starts = np.flatnonzero(track.present[: -gap * speed] & track.present[gap * speed :])
+                for start in rng.permutation(starts)[: int(count * plenty + rng.random())]:
+                    frames = range(start, start + gap * speed + 1, speed)
+                    frames = frames[::-1] if kind == "open" and rng.random() < 0.25 else frames
+                    xy = given_points(track, frames, kind, rng)
+                    if track.present[list(frames[1:-1])].any():
+                        yield make_example(folder.name, images, track, frames, xy, guide)
