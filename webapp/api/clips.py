@@ -33,8 +33,8 @@ class Since(BaseModel):
 def project() -> dict[str, Any]:
     """The clips, the skeletons to choose from, and the jobs worth showing."""
     with services().project.read() as session:
-        people = select(Person.clip_id, func.count()).filter_by(deleted=False).group_by(Person.clip_id)
-        crowd = dict(session.execute(people).tuples().all())
+        people = select(Person.clip_id, func.count().label("people")).filter_by(deleted=False).group_by(Person.clip_id)
+        crowd = {row.clip_id: row.people for row in session.execute(people)}
         clips = session.scalars(select(ClipRow).order_by(ClipRow.id))
         return {
             "name": services().project.folder.name,

@@ -1,5 +1,6 @@
 """Starting, watching and cancelling long work."""
 
+import shutil
 from typing import Any, Literal
 
 from apiflask import APIBlueprint
@@ -104,10 +105,13 @@ def job_state(job_id: int) -> dict[str, Any]:
 
 @blueprint.delete("/jobs/<int:job_id>")
 def cancel(job_id: int) -> dict[str, Any]:
-    """Cancel a job, or dismiss one that is over. An export's file goes with it."""
+    """Cancel a job, or dismiss one that is over. Its upload or its export's file goes with it."""
     with services().project.write() as session:
         job = load_job(session, job_id)
+        unread = job.status == "queued" and job.settings.get("upload")  # a running job tidies up by itself
         jobs.cancel(job)
+    if unread:
+        shutil.rmtree(services().project.upload(unread), ignore_errors=True)
     services().project.export(job.id).unlink(missing_ok=True)
     return job_shape(job)
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy import select
@@ -27,6 +27,8 @@ _PAUSE_SECONDS = 0.7
 _PIECE = 60
 """Frames that are worked out and stored at a time."""
 _PEOPLE_KEPT = 8
+_EDITS_TOLD_APART = 8
+"""With more separate edits than this waiting, all between the first and the last is taken as stale."""
 
 
 class _Interrupted(Exception):
@@ -61,15 +63,17 @@ class Propagator:
                 return 0
             clip, absent, inputs = person.clip, away(person), self._read_inputs(session, person)
         frames, stale = _plan(person, inputs)
-        labelled = (inputs.keys.state.astype(bool) | inputs.gone).any(axis=0)
-        if labelled.any():
-            video = self._videos.get(self._project.media(clip.media)).quick
-            guide = inputs.guide if inputs.guide.present.any() else None
-            poses = propagate_frames(video, inputs.keys, frames, guide, gone=inputs.gone, progress=progress)
-        else:
-            poses = Poses.empty(inputs.keys.skeleton, len(frames))
-        # The layer is silent on a joint with no label, and where it would only repeat the guide.
-        said = labelled & (poses.xy != inputs.guide.xy[frames.start : frames.stop]).any(axis=-1)
+        present = ranges.without([[0, clip.frames - 1]], absent)
+        pieces = [
+            self._fill(clip, inputs, stay, range(first, last + 1), progress)
+            for stay in present
+            for first, last in ranges.common([stay], [[frames[0], frames[-1]]])
+        ]
+        poses = Poses.empty(inputs.keys.skeleton, len(frames))
+        said = np.zeros(poses.state.shape, bool)
+        for part, filled, speaks in pieces:
+            rows = slice(part.start - frames.start, part.stop - frames.start)
+            poses[rows], said[rows] = filled, speaks
         left = ranges.without(stale, ranges.union([[frames[0], frames[-1]]], absent))
         with self._project.read() as session:
             news = differing_rows(session, session.get_one(Person, person_id), frames, poses, said)
@@ -77,6 +81,24 @@ class Propagator:
         with self._project.write() as session:
             save_propagated(session, session.get_one(Person, person_id), person.inputs, frames, poses, said, left)
         return sum(last + 1 - first for first, last in stale)
+
+    def _fill(
+        self, clip: ClipRow, inputs: _Inputs, stay: list[int], frames: range, progress: Progress
+    ) -> tuple[range, Poses, np.ndarray]:
+        """Some frames of one stay of the person, from its labels alone: nobody is followed through their absence."""
+        inside = ranges.mask([stay], range(clip.frames))[:, None]
+        keys, gone = inputs.keys, inputs.gone & inside
+        if keys.state[~inside[:, 0]].any():
+            keys = replace(keys, xy=np.where(inside[..., None], keys.xy, np.nan), state=keys.state * inside)
+        labelled = keys.state.any(axis=0) | gone.any(axis=0)
+        if labelled.any():
+            video = self._videos.get(self._project.media(clip.media)).quick
+            guide = inputs.guide if inputs.guide.state.any() else None
+            poses = propagate_frames(video, keys, frames, guide, gone=gone, progress=progress)
+        else:
+            poses = Poses.empty(keys.skeleton, len(frames))
+        # The layer is silent on a joint with no label, and where it would only repeat the guide.
+        return frames, poses, labelled & (poses.xy != inputs.guide.xy[frames.start : frames.stop]).any(axis=-1)
 
     def _read_inputs(self, session: Session, person: Person) -> _Inputs:
         clip, skeleton = person.clip, as_skeleton(person.clip.skeleton)
@@ -105,10 +127,10 @@ def _plan(person: Person, inputs: _Inputs) -> tuple[range, ranges.Ranges]:
     keys, gone, clip = inputs.keys, inputs.gone, person.clip
     stale, focus = person.stale, clip.last_frame
     if person.edited:
-        ends = {person.edited[0][0], person.edited[-1][1]}
-        reached = [stale_frames(keys, frame, gone, removed=range(len(keys.skeleton))) for frame in ends]
-        stale = ranges.union(stale, [[min(r.start for r in reached), max(r.stop for r in reached) - 1]])
-        stale = ranges.union(stale, person.edited)
+        few = len(person.edited) <= _EDITS_TOLD_APART
+        for first, last in person.edited if few else [[person.edited[0][0], person.edited[-1][1]]]:
+            reached = [stale_frames(keys, frame, gone, removed=range(len(keys.skeleton))) for frame in {first, last}]
+            stale = ranges.union(stale, [[first, last], *([r.start, r.stop - 1] for r in reached if r)])
         if ranges.common(person.edited, [[focus, focus]]):
             near = neighbouring_frames(keys, focus, gone)
             open_ended = not (keys.present[focus + 1 :].any() or gone[focus + 1 :].any())
@@ -136,7 +158,7 @@ def serve_edits(project: Project, woken: threading.Event) -> None:
             woken.wait(wait)
         else:
             try:
-                propagator.step(person.id, no_progress if person.edited else _give_way(project, woken))
+                propagator.step(person.id, _give_way(project, woken, person))
             except _Interrupted:
                 pass
             except Exception as error:
@@ -151,14 +173,20 @@ def _most_urgent(project: Project) -> Person | None:
     return next((person for person in people if person.edited), people[0] if people else None)
 
 
-def _give_way(project: Project, woken: threading.Event) -> Progress:
+def _give_way(project: Project, woken: threading.Event, served: Person) -> Progress:
+    """Stops the work on one person as soon as a newer edit is waiting."""
+
     def check(done: int, total: int) -> None:
         if woken.is_set():
             woken.clear()
-            if (person := _most_urgent(project)) and person.edited:
+            if (person := _most_urgent(project)) and person.edited and _state(person) != _state(served):
                 raise _Interrupted
 
     return check
+
+
+def _state(person: Person) -> tuple[int, int]:
+    return person.id, person.inputs
 
 
 def _warm_up() -> None:

@@ -48,7 +48,7 @@ class Supervisor:
             if self._stopping.is_set():
                 return
             if lane not in self._workers:
-                # Run from the folder that holds this package, so that no file in the user's folder stands in for a module.
+                # Run beside this package, so that no file in the user's folder stands in for a module.
                 self._workers[lane] = subprocess.Popen(
                     [sys.executable, "-m", "webapp.jobs.worker", str(self._project.folder), lane],
                     stdin=subprocess.PIPE,

@@ -1,5 +1,6 @@
 """Finding people, and the tracked and the corrected layer."""
 
+import secrets
 from collections.abc import Generator
 from typing import Any
 
@@ -56,16 +57,19 @@ def run_find(project: Project, job: Job, progress: Progress) -> dict[str, Any]:
         known = {p: current_values(session, p, range(frame, frame + 1)).poses for p in people_of(session, clip)}
         poses = [found[[row]] for row in range(len(found))]
         starts = [_start(frame, pose) for pose in poses if not any(_same(pose, other) for other in known.values())]
-        added = dict(newcomer(session, clip, start=start) for start in starts)
-        if added:
-            sender = log.Sender(job.settings["author"], "job", f"job-{job.id}-{next(iter(added)).id}")
+        if starts:
+            untouched = [person for person in known if not (person.hidden or has_labels(session, person))]
+            blank = [person for person in untouched if not (person.start or runs_of(session, person))]
+            picked = dict(zip(blank, starts, strict=False))
+            added = dict(newcomer(session, clip, start=start) for start in starts[len(picked) :])
+            sender = log.Sender(job.settings["author"], "job", secrets.token_hex(16))
             log.commit(session, clip, sender, log.Draft(f"Find people on frame {frame}", frame, [*added.values()]))
             # People who are tracked together keep apart, so those whom nobody has worked on yet are tracked again.
-            fresh = [p for p, pose in known.items() if pose.present.any() and not (p.hidden or has_labels(session, p))]
-            for person in fresh:
-                person.start = _start(frame, known[person])
-            jobs.enqueue_tracking(session, clip, [*fresh, *added])
-    return {"found": len(found), "added": len(added)}
+            picked |= {person: _start(frame, known[person]) for person in untouched if known[person].present.any()}
+            for person, start in picked.items():
+                person.start = start
+            jobs.enqueue_tracking(session, clip, [*picked, *added])
+    return {"found": len(found), "added": len(starts)}
 
 
 def _start(frame: int, pose: Poses) -> dict[str, Any]:
@@ -81,9 +85,8 @@ def _same(found: Poses, known: Poses) -> bool:
 
 def run_track(project: Project, job: Job, progress: Progress) -> None:
     """Follow each person from where they were picked, else from their labels; with neither, the most prominent."""
-    from posecore.track import Start, track_people
-
     from posecore.detect import load_detector
+    from posecore.track import Start, track_people
 
     with project.read() as session:
         clip = session.get_one(ClipRow, job.clip_id)

@@ -42,13 +42,17 @@ def targets(changes: Iterable[Change]) -> dict[tuple[int, int, str], Any]:
 
 
 def overlap(points: Collection[tuple[int, int, str]], changes: Sequence[Change]) -> bool:
-    """Whether the changes touch any of those points."""
+    """Whether the changes touch any of those points, or change whose they would be."""
+    poses = {point[:2] for point in points}
     return not targets(changes).keys().isdisjoint(points) or any(
-        person in (change["person"], change["other"]) and ranges.common([[frame, frame]], change["ranges"])
-        for change in changes
-        if change["what"] == "exchange"
-        for person, frame in {point[:2] for point in points}
+        _displaces(change, *pose) for change in changes if change["what"] in ("exchange", "person") for pose in poses
     )
+
+
+def _displaces(change: Change, person: int, frame: int) -> bool:
+    if change["what"] == "person":
+        return bool(change["person"] == person and change["field"] == "deleted" and change["after"])
+    return person in (change["person"], change["other"]) and bool(ranges.common([[frame, frame]], change["ranges"]))
 
 
 def perform(session: Session, clip: ClipRow, changes: Sequence[Change]) -> list[Change]:

@@ -1,9 +1,9 @@
 """What a user can do to a clip. Each operation is the API's schema for it, and knows the changes it stands for."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
@@ -12,11 +12,21 @@ from webapp.store import log
 from webapp.store.changes import Change
 from webapp.store.inputs import MAX_JOINTS, Coordinate, Layer, Name, Number, OnPerson, Pair, Strict, Stride, frames_in
 from webapp.store.log import Draft
-from webapp.store.people_operations import AddPerson, DeletePerson, Merge, Presence, Split, SwapIdentity
+from webapp.store.people_operations import AddPerson, DeletePerson, Merge, Presence, Split, SwapIdentity, deletion
 from webapp.store.runs import read_layer, runs_of
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, Edit, Person
-from webapp.store.values import AWAY, NO_SLIP, ORIGINS, SOURCES, current_values, rejected, rejection_key, stored_points
+from webapp.store.values import (
+    AWAY,
+    NO_SLIP,
+    NONE,
+    ORIGINS,
+    SOURCES,
+    current_values,
+    rejected,
+    rejection_key,
+    stored_points,
+)
 
 
 class Point(Strict):
@@ -26,21 +36,26 @@ class Point(Strict):
     state: Literal[0, 1, 2] = 2
     origin: Literal["placed", "none"] | Layer = "placed"
 
+    @model_validator(mode="after")
+    def _has_a_place(self) -> Self:
+        if self.state != ABSENT and not {"x", "y"} <= self.model_fields_set:
+            raise ValueError("a point that is not out of frame needs x and y")
+        return self
+
 
 class Label(OnPerson):
-    """Set points on one frame: placed by hand, or accepted as they were shown."""
+    """Set points on one frame: placed by hand, or accepted as they were shown. A deleted person comes back."""
 
     type: Literal["label"]
     frame: Number
     points: list[Point] = Field(min_length=1, max_length=MAX_JOINTS)
 
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
-        self._person(session, clip)
-        frames = frames_in(clip, self.frame, self.frame)
+        person, frames = self._person(session, clip), frames_in(clip, self.frame, self.frame)
         names = _joint_names(clip, [point.joint for point in self.points])
         after = {str(p.joint): _stored(p.x, p.y, p.state, p.origin, author) for p in self.points}
         placed = [point for point in self.points if point.origin == "placed"]
-        changes = [_points(self.person, self.frame, after)]
+        changes = [deletion(person, False), _points(self.person, self.frame, after)]
         if any(point.state != ABSENT for point in placed):
             changes.append(self._hidden(AWAY, frames, False))
         what = names[placed[0].joint] if len(placed) == 1 else f"{len(placed)} joints"
@@ -67,7 +82,7 @@ class _OnRange(OnPerson):
 
 
 class Accept(_OnRange):
-    """Freeze the current values, or one layer's that were not rejected, as human labels. Labels that are there stay as they are."""
+    """Freeze the current values, or one layer's that were not rejected, as human labels. Existing labels stay."""
 
     type: Literal["accept"]
     layer: Layer | None = None
@@ -123,12 +138,15 @@ class Swap(_OnRange):
         values = current_values(session, person, frames)
         labelled = values.human.any(axis=1)
         ids, xy, state = clip.skeleton.joint_ids, values.poses.xy.tolist(), values.poses.state.tolist()
+        unplaced, guessed = values.source == NONE, (values.source != NONE) & ~values.human
+
+        def taken(row: int, to: int, source: int) -> list[Any] | None:
+            if unplaced[row, source] and not guessed[row, to]:
+                return None
+            return _stored(*xy[row][source], state[row][source], "placed", author)
+
         changes = [
-            _points(
-                self.person,
-                frames[row],
-                {str(ids[a]): _stored(*xy[row][b], state[row][b], "placed", author) for a, b in other.items()},
-            )
+            _points(self.person, frames[row], {str(ids[a]): taken(row, a, b) for a, b in other.items()})
             for row in np.flatnonzero(labelled if labelled.any() else values.poses.present).tolist()
         ]
         return self._draft("Swap the sides of", clip, changes)

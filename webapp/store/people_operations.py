@@ -19,10 +19,10 @@ from webapp.store.values import AWAY, current_values
 def newcomer(session: Session, clip: ClipRow, **columns: object) -> tuple[Person, Change]:
     """A person who is not there yet, and the change that brings them in, so that undo can remove them."""
     person = add_person(session, clip, deleted=True, **columns)
-    return person, _deleted(person, False)
+    return person, deletion(person, False)
 
 
-def _deleted(person: Person, deleted: bool) -> Change:
+def deletion(person: Person, deleted: bool) -> Change:
     return {"what": "person", "person": person.id, "field": "deleted", "after": deleted}
 
 
@@ -48,7 +48,7 @@ class DeletePerson(OnPerson):
 
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         person = self._person(session, clip)
-        return Draft(f"Delete person {person.number}", None, [_deleted(person, True)])
+        return Draft(f"Delete person {person.number}", None, [deletion(person, True)])
 
 
 class Presence(OnPerson):
@@ -115,5 +115,5 @@ class Merge(_OnTwo):
             return 4 * values.human.sum(axis=1) + 2 * values.poses.present + ~away
 
         taken = ranges.where(worth(other) > worth(person))
-        changes = [*([_exchange(person, other, taken)] if taken else []), _deleted(other, True)]
+        changes = [*([_exchange(person, other, taken)] if taken else []), deletion(other, True)]
         return Draft(f"Merge person {other.number} into person {person.number}", None, changes)

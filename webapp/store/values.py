@@ -77,7 +77,7 @@ def stored_points(session: Session, person: Person, frames: range) -> dict[int, 
     rows = select(Label.frame, Label.points).where(
         Label.person_id == person.id, Label.label_set == MAIN_LABELS, Label.frame.between(frames.start, frames.stop - 1)
     )
-    return dict(session.execute(rows).tuples().all())
+    return {row.frame: row.points for row in session.execute(rows)}
 
 
 def has_labels(session: Session, person: Person) -> bool:

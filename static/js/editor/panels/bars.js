@@ -36,7 +36,7 @@ export function header() {
     commandIcon("redo", "redo"),
     divider(),
     button(["Clip", icon("down")], menu, { class: "quiet" }),
-    h("a", { class: "button quiet", href: `/report?clip=${clip.id}` }, icon("chart"), "Scores"),
+    h("a", { class: "button quiet", href: `/scores?clip=${clip.id}` }, icon("chart"), "Scores"),
     button([icon("download"), "Export"], () => saved().then(() => openExport(clip, sync))),
     commandIcon("help", "help"),
   ];
