@@ -26,6 +26,7 @@ from posecore.video.encoder import Encoder
 GOP = 250
 TRIALS = 100
 PLAYBACK_PAUSE = 1 / 30
+JUMP_TARGET, STEP_TARGET = 100, 10
 
 
 def write_piece(path: Path) -> None:
@@ -57,9 +58,10 @@ def timed(work: Callable[..., object], *arguments: object) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def show(caption: str, milliseconds: list[float]) -> None:
+def show(caption: str, milliseconds: list[float], target: float | None = None) -> None:
     median, p95, worst = np.percentile(milliseconds, [50, 95, 100])
-    print(f"{caption:44}median {median:6.1f} ms   95th percentile {p95:6.1f} ms   worst {worst:6.1f} ms")
+    verdict = f"   target {target} ms: {'met' if p95 <= target else 'MISSED'} at the 95th percentile" if target else ""
+    print(f"{caption:38}median {median:6.1f} ms   95th percentile {p95:6.1f} ms   worst {worst:6.1f} ms{verdict}")
 
 
 def time_each(read: Callable[[int], object], frames: Iterable[int], pause: float = 0) -> list[float]:
@@ -101,9 +103,9 @@ def measure_import(video: Path, stored: Path) -> None:
 def measure_stored(clip: StoredClip) -> None:
     places = np.random.default_rng(0).integers(1, len(clip), (3, TRIALS))
     middle = len(clip) // 2
-    show("any frame, JPEG", time_each(clip.jpeg, places[0], PLAYBACK_PAUSE))
-    show("next frame, JPEG, at 30 a second", time_each(clip.jpeg, range(middle, middle + TRIALS), PLAYBACK_PAUSE)[1:])
-    show("previous frame, JPEG, at 30 a second", time_each(clip.jpeg, range(middle)[::-1][:TRIALS], PLAYBACK_PAUSE)[1:])
+    show("any frame, JPEG", time_each(clip.jpeg, places[0], PLAYBACK_PAUSE), JUMP_TARGET)
+    for way, frames in ("next", range(middle, middle + TRIALS)), ("previous", range(middle)[::-1][:TRIALS]):
+        show(f"{way} frame, JPEG, at 30 a second", time_each(clip.jpeg, frames, PLAYBACK_PAUSE)[1:], STEP_TARGET)
     show("next frame, JPEG, with no pause", time_each(clip.jpeg, range(TRIALS))[1:])
     show("any frame, RGB, quick", time_each(clip.quick.read, places[1]))
     show("next frame, RGB, exact", time_each(clip.read, range(middle, middle + TRIALS))[1:])
