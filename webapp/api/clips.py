@@ -5,7 +5,7 @@ from typing import Any
 
 from apiflask import APIBlueprint
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from webapp.api.shapes import clip_shape, edit_shape, job_shape, skeleton_shape
@@ -33,12 +33,10 @@ class Since(BaseModel):
 def project() -> dict[str, Any]:
     """The clips, the skeletons to choose from, and the jobs worth showing."""
     with services().project.read() as session:
-        people = select(Person.clip_id, func.count().label("people")).filter_by(deleted=False).group_by(Person.clip_id)
-        crowd = {row.clip_id: row.people for row in session.execute(people)}
         clips = session.scalars(select(ClipRow).order_by(ClipRow.id))
         return {
             "name": services().project.folder.name,
-            "clips": [clip_shape(clip) | {"people_count": crowd.get(clip.id, 0)} for clip in clips],
+            "clips": [clip_shape(clip) for clip in clips],
             "skeletons": [skeleton_shape(row) for row in all_skeletons(session).values()],
             "jobs": [job_shape(job) for job in jobs.noteworthy(session)],
         }
@@ -76,11 +74,12 @@ def clip_state(clip_id: int, query: Since) -> dict[str, Any]:
 
 def _await_change(clip_id: int, version: int) -> None:
     deadline = time.monotonic() + _LONGEST_WAIT
-    while time.monotonic() < deadline:
-        with services().project.read() as session:
-            if load_clip(session, clip_id, even_deleted=True).version != version:
-                return
-        time.sleep(_WAIT_STEP)
+    with services().project.read() as session:
+        current = select(ClipRow.version).filter_by(id=load_clip(session, clip_id, even_deleted=True).id)
+    with services().project.engine.connect() as connection:  # cheaper than a session, as the propagation needs the CPU
+        while connection.scalar(current) == version and time.monotonic() < deadline:
+            connection.rollback()
+            time.sleep(_WAIT_STEP)
 
 
 def _person(session: Session, person: Person, since: int) -> dict[str, Any]:

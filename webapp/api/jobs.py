@@ -9,12 +9,14 @@ from sqlalchemy.orm import Session
 from posecore.errors import InputError
 from webapp.api.shapes import job_shape
 from webapp.context import author, load_clip, load_job, services
-from webapp.store import jobs
+from webapp.store import jobs, ranges
 from webapp.store.clips import people_of
 from webapp.store.inputs import Number, Start, Strict
+from webapp.store.jobs import Urgency
 from webapp.store.runs import runs_of
 from webapp.store.skeletons import detectable
 from webapp.store.tables import ClipRow, Job, Person
+from webapp.store.values import machine_values
 
 blueprint = APIBlueprint("jobs", __name__)
 Answer = tuple[dict[str, Any], int]
@@ -43,17 +45,28 @@ def started(job: Job) -> Answer:
 @blueprint.post("/clips/<int:clip_id>/track")
 @blueprint.input(Tracking, arg_name="body")
 def track(clip_id: int, body: Tracking) -> Answer:
-    """Track one person, or everyone, and then correct."""
+    """Track one person, or everyone, and then correct. A `start` where their track has a gap fills only that gap."""
     with services().project.write() as session:
         clip = _detectable_clip(session, clip_id)
         people = _chosen(session, clip, body.person)
-        if body.start:
-            if len(people) > 1:
-                raise InputError(f"{clip.name}: say which person `start` is for")
-            jobs.cancel_work_on(session, people[0])
-            people[0].start = body.start.checked(clip)
-        job = jobs.enqueue_tracking(session, clip, people, body.method)
+        if body.start is None:
+            job = jobs.hurry(session, jobs.enqueue_tracking(session, clip, people, body.method), Urgency.WANTED)
+        elif len(people) > 1:
+            raise InputError(f"{clip.name}: say which person `start` is for")
+        else:
+            job = jobs.hurry(session, _track_from(session, people[0], body.start, body.method), Urgency.AWAITED)
     return started(job)
+
+
+def _track_from(session: Session, person: Person, start: Start, method: str) -> Job:
+    clip, picked = person.clip, start.checked(person.clip)
+    tracked = machine_values(session, person, range(clip.frames), ["tracked"]).poses.present
+    if tracked.any() and not tracked[start.frame]:
+        gap = next(gap for gap in ranges.common(ranges.where(~tracked), [clip.trim]) if gap[1] >= start.frame)
+        return jobs.enqueue_tracking(session, clip, [person], method, frames=gap, start=picked)
+    jobs.cancel_work_on(session, person)
+    person.start = picked
+    return jobs.enqueue_tracking(session, clip, [person], method)
 
 
 @blueprint.post("/clips/<int:clip_id>/find")
@@ -66,6 +79,7 @@ def find(clip_id: int, body: Search) -> Answer:
             raise InputError(f"{clip.name}: frame {body.frame} is outside the clip")
         settings = {"frame": body.frame, "author": author()}
         job = jobs.enqueue(session, "find", f"Finding people in {clip.name}", settings, clip)
+        jobs.hurry(session, job, Urgency.AWAITED)
     return started(job)
 
 
@@ -78,7 +92,7 @@ def correct(clip_id: int, body: Correction) -> Answer:
         people = [person for person in _chosen(session, clip, body.person) if "tracked" in runs_of(session, person)]
         if not people:
             raise InputError(f"{clip.name}: there is nothing to correct; track someone first")
-        job = jobs.enqueue_correction(session, clip, people, body.mode)
+        job = jobs.hurry(session, jobs.enqueue_correction(session, clip, people, body.mode), Urgency.WANTED)
     return started(job)
 
 

@@ -11,8 +11,9 @@ def _columns(row: object, names: str) -> dict[str, Any]:
 
 
 def clip_shape(clip: ClipRow) -> dict[str, Any]:
-    columns = _columns(clip, "id name media width height frames fps stride trim deleted reviewed last_frame edited_at")
-    return columns | {"skeleton": clip.skeleton.name, "doubt": round(clip.doubt, 1)}
+    video = _columns(clip, "id name media width height frames fps stride trim deleted")
+    work = _columns(clip, "reviewed keyframes keyframes_done last_frame edited_at")
+    return video | work | {"skeleton": clip.skeleton.name, "doubt": round(clip.doubt, 1)}
 
 
 def skeleton_shape(row: SkeletonRow) -> dict[str, Any]:

@@ -52,7 +52,7 @@ def put_file(upload: str, query: FileName) -> dict[str, Any]:
     name = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.', "_", query.name)
     if len(name.encode()) > _LONGEST_NAME:
         name = "_" + name.encode()[-_LONGEST_NAME:].decode(errors="ignore")
-    with replacing(_folder(upload) / name) as scratch, scratch.open("wb") as file:
+    with replacing(upload_folder(upload) / name) as scratch, scratch.open("wb") as file:
         shutil.copyfileobj(request.stream, file, 2**20)
         return {"bytes": file.tell()}
 
@@ -60,7 +60,7 @@ def put_file(upload: str, query: FileName) -> dict[str, Any]:
 @blueprint.delete("/uploads/<upload>")
 def drop_upload(upload: str) -> dict[str, Any]:
     """Give an upload up."""
-    shutil.rmtree(_folder(upload), ignore_errors=True)
+    shutil.rmtree(upload_folder(upload), ignore_errors=True)
     return {}
 
 
@@ -68,7 +68,7 @@ def drop_upload(upload: str) -> dict[str, Any]:
 @blueprint.input(NewClip, arg_name="body")
 def finish_upload(upload: str, body: NewClip) -> Answer:
     """Make a clip of an upload. The job's result names it."""
-    if not any(_folder(upload).iterdir()):
+    if not any(upload_folder(upload).iterdir()):
         raise InputError(f"{body.name}: no file was uploaded")
     return _import(body, upload=upload)
 
@@ -86,7 +86,7 @@ def _import(clip: NewClip, **source: object) -> Answer:
     return started(job)
 
 
-def _folder(upload: str) -> Path:
+def upload_folder(upload: str) -> Path:
     if not re.fullmatch("[0-9a-f]{16}", upload) or not services().project.upload(upload).is_dir():
         abort(404, "There is no such upload")
     return services().project.upload(upload)

@@ -5,9 +5,13 @@ from collections.abc import Generator
 from typing import Any
 
 import numpy as np
+from sqlalchemy.orm import Session
 
+from posecore.detect import detect_people, load_detector
+from posecore.errors import InputError
 from posecore.poses import Poses, Track, torso_sizes
 from posecore.progress import Progress
+from posecore.track import Start, track_people
 from posecore.video import Clip, StoredClip
 from webapp.jobs.running import share
 from webapp.store import jobs, log
@@ -24,13 +28,16 @@ _SAME_PERSON = 0.6
 """Two poses are one person's if their joints are typically within this many torsos of each other."""
 
 
-class KeptPart(Clip):
-    """The frames of a video that its clip's trim keeps, numbered from 0."""
+Box = tuple[float, float, float, float]
 
-    def __init__(self, video: Clip, clip: ClipRow) -> None:
-        self._video, self._kept = video, clip.kept
+
+class Part(Clip):
+    """Some frames of a video, numbered from 0."""
+
+    def __init__(self, video: Clip, kept: range) -> None:
+        self._video, self._kept = video, kept
         self.width, self.height, self.fps = video.width, video.height, video.fps
-        self.times = video.times[clip.kept.start : clip.kept.stop] - video.times[clip.kept.start]
+        self.times = video.times[kept.start : kept.stop] - video.times[kept.start]
 
     def _decode(self, start: int, stop: int) -> Generator[np.ndarray, None, None]:
         return self._video._decode(self._kept.start + start, self._kept.start + stop)
@@ -44,8 +51,6 @@ class KeptPart(Clip):
 
 def run_find(project: Project, job: Job, progress: Progress) -> dict[str, Any]:
     """Add the people on a frame who have no pose there, as one edit, and have them tracked."""
-    from posecore.detect import detect_people, load_detector
-
     frame = job.settings["frame"]
     with project.read() as session:
         media = session.get_one(ClipRow, job.clip_id).media
@@ -68,13 +73,17 @@ def run_find(project: Project, job: Job, progress: Progress) -> dict[str, Any]:
             picked |= {person: _start(frame, known[person]) for person in untouched if known[person].present.any()}
             for person, start in picked.items():
                 person.start = start
-            jobs.enqueue_tracking(session, clip, [*picked, *added])
+            jobs.hurry(session, jobs.enqueue_tracking(session, clip, [*picked, *added]), jobs.Urgency.AWAITED)
     return {"found": len(found), "added": len(starts)}
 
 
 def _start(frame: int, pose: Poses) -> dict[str, Any]:
-    low, high = np.nanmin(pose.xy[0], axis=0), np.nanmax(pose.xy[0], axis=0)
-    return {"frame": frame, "box": [*low.tolist(), *(high - low).tolist()]}
+    return {"frame": frame, "box": _box(pose)}
+
+
+def _box(pose: Poses) -> Box:
+    (left, top), (right, bottom) = np.nanmin(pose.xy[0], axis=0).tolist(), np.nanmax(pose.xy[0], axis=0).tolist()
+    return left, top, right - left, bottom - top
 
 
 def _same(found: Poses, known: Poses) -> bool:
@@ -85,37 +94,72 @@ def _same(found: Poses, known: Poses) -> bool:
 
 def run_track(project: Project, job: Job, progress: Progress) -> None:
     """Follow each person from where they were picked, else from their labels; with neither, the most prominent."""
-    from posecore.detect import load_detector
-    from posecore.track import Start, track_people
-
     with project.read() as session:
         clip = session.get_one(ClipRow, job.clip_id)
+        first, last = job.settings.get("frames", clip.trim)
+        frames = range(max(first, clip.kept.start), min(last + 1, clip.kept.stop))
         people = [person for person in people_of(session, clip) if person.id in job.settings["people"]]
-        starts: dict[int, Start] = {}
-        for person in people:
-            if person.start and person.start["frame"] in clip.kept:
-                starts[person.id] = Start(person.start["frame"] - clip.kept.start, tuple(person.start["box"]))
-            elif (keys := human_labels(session, person, clip.kept).poses).present.any():
-                starts[person.id] = Start.from_keys(keys)
-    if clip.deleted or not people:
-        return
-    order = [*starts, *(person.id for person in people if person.id not in starts)]
+        if clip.deleted or not (people and frames):
+            return
+        starts = {p: start for p in people if (start := _start_of(session, p, frames, job.settings.get("start")))}
+        # Whoever else is on that frame is followed too, only so that a newly picked person keeps off them.
+        others = _bystanders(session, people[0], frames, starts[people[0]]) if len(people) == len(starts) == 1 else []
+    order = [*starts, *(person for person in people if person not in starts)]
     settings = {"detector": DETECTOR, "method": job.settings["method"]}
     with StoredClip(project.media(clip.media)) as video:
-        part = KeptPart(video, clip)
+        part = Part(video, frames)
         tracks = track_people(
             part,
             load_detector(DETECTOR),
             method=settings["method"],
-            starts=list(starts.values()),
+            starts=[*starts.values(), *others],
             people=len(order),
             progress=progress,
         )
     progress(1, 1)  # the last chance to cancel
-    for person_id, track in zip(order, tracks, strict=False):
-        save_layer(project, person_id, "tracked", part.padded(track), settings=settings, made_from={})
+    found = {person: track for person, track in zip(order, tracks, strict=False) if track.present.any()}
+    if not found:
+        raise InputError(f"{clip.name}: nobody was found; draw a box around the person, or place the joints by hand")
+    for person, track in found.items():
+        whole = part.padded(track)
+        seen = [frames[start.frame]] if (start := starts.get(person)) and start.pose is not None else []
+        with project.read() as session:
+            if "frames" in job.settings and (run := runs_of(session, person).get("tracked")):
+                whole = read_run(session, run, range(clip.frames)).as_skeleton(track.skeleton)
+                whole[frames.start : frames.stop] = track
+                seen += run.made_from.get("keyframes", [])
+        save_layer(project, person.id, "tracked", whole, settings=settings, made_from={"keyframes": seen})
     with project.write() as session:
-        jobs.enqueue_correction(session, clip, people)
+        correction = jobs.enqueue_correction(session, clip, list(found))
+        jobs.hurry(session, correction, min(jobs.Urgency(job.urgency), jobs.Urgency.WANTED))
+
+
+def _start_of(session: Session, person: Person, frames: range, picked: dict[str, Any] | None) -> Start | None:
+    if (picked := picked or person.start) and picked["frame"] in frames:
+        return Start(picked["frame"] - frames.start, tuple(picked["box"]))
+    keys = human_labels(session, person, frames).poses
+    return Start.from_keys(keys) if keys.present.any() else None
+
+
+def _bystanders(session: Session, person: Person, frames: range, start: Start) -> list[Start]:
+    """Starts for the other people on the start's frame, but not for one whose pose lies on the very person picked."""
+    frame, middle = frames[start.frame], np.add(start.box[:2], np.divide(start.box[2:], 2))
+    poses = [
+        current_values(session, other, range(frame, frame + 1)).poses
+        for other in people_of(session, person.clip)
+        if other is not person
+    ]
+    boxes = [(_box(pose), pose) for pose in poses if 2 * np.count_nonzero(pose.state) > pose.state.size]
+    return [
+        Start(start.frame, box, pose)
+        for box, pose in boxes
+        if not all(box[axis] <= middle[axis] <= box[axis] + box[axis + 2] for axis in (0, 1))
+        and _on_picture(box, person.clip)
+    ]
+
+
+def _on_picture(box: Box, clip: ClipRow) -> bool:
+    return box[0] < clip.width and box[1] < clip.height and box[0] + box[2] >= 0 and box[1] + box[3] >= 0
 
 
 def run_correct(project: Project, job: Job, progress: Progress) -> None:
@@ -140,6 +184,6 @@ def run_correct(project: Project, job: Job, progress: Progress) -> None:
 def corrected(video: Clip, clip: ClipRow, tracked: Track, keys: Track, mode: str, progress: Progress) -> Track:
     from posecore.correct import correct_track
 
-    part, rows = KeptPart(video, clip), slice(clip.kept.start, clip.kept.stop)
+    part, rows = Part(video, clip.kept), slice(clip.kept.start, clip.kept.stop)
     given = keys[rows] if keys.present.any() else None
     return part.padded(correct_track(part, tracked[rows], given, mode=mode, progress=progress))

@@ -4,6 +4,7 @@
     {"what": "hidden", "person", "key", "ranges", "before", "after"}     whether those frames are in `Person.hidden`
     {"what": "exchange", "person", "other", "ranges", "before", "after"}     0 and 1; it is its own reverse
     {"what": "person", "person", "field", "before", "after"}
+    {"what": "run", "person", "key", "field", "before", "after"}     whether the run with the id `key` is `complete`
     {"what": "clip", "field", "before", "after"}
 
 The log stores them as they are, so these shapes are part of the project format.
@@ -21,8 +22,8 @@ from webapp.store import jobs, ranges, summaries
 from webapp.store.exchange import exchange
 from webapp.store.layers import mark_edited
 from webapp.store.runs import blocks_of, frames_of
-from webapp.store.tables import ClipRow, Person
-from webapp.store.values import store_points, stored_points
+from webapp.store.tables import ClipRow, Person, Run
+from webapp.store.values import AWAY, store_points, stored_points
 
 Change = dict[str, Any]
 
@@ -122,6 +123,8 @@ def _apply(session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
                 touched[person.id] += change["ranges"]
         else:
             setattr(_row(session, clip, change), change["field"], change["after"])
+            if change["what"] == "run":
+                touched[change["person"]].append([0, clip.frames - 1])
             if change["field"] == "trim":
                 jobs.restart(session, clip, ["track", "correct"])
                 old, new = [change["before"]], [change["after"]]
@@ -133,11 +136,13 @@ def _apply(session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
         blocks = (blocks_of(range(first, last + 1)) for first, last in frames)
         for first, last in ranges.union([[block[0], block[-1]] for block in blocks], []):
             summaries.refresh(session, person, frames_of(range(first, last + 1), clip.frames))
-    if any(change["what"] == "person" for change in changes):
+    if any(change["what"] != "points" and change.get("key", AWAY) == AWAY for change in changes):
         summaries.recount(session, clip)
 
 
-def _row(session: Session, clip: ClipRow, change: Change) -> ClipRow | Person:
+def _row(session: Session, clip: ClipRow, change: Change) -> ClipRow | Person | Run:
+    if change["what"] == "run":
+        return session.get_one(Run, change["key"])
     return clip if change["what"] == "clip" else session.get_one(Person, change["person"])
 
 

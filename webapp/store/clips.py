@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from webapp.store import summaries
 from webapp.store.tables import ClipRow, Person
 
 
@@ -23,4 +24,5 @@ def add_person(session: Session, clip: ClipRow, **columns: Any) -> Person:
     person = Person(clip=clip, number=highest + 1, **columns)
     session.add(person)
     session.flush()
+    summaries.recount(session, clip)
     return person

@@ -1,14 +1,23 @@
 """The queue of long work."""
 
 from collections.abc import Collection, Sequence
+from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import case, select, update
 from sqlalchemy.orm import Session
 
 from webapp.store.tables import ClipRow, Job, Person
 
 ACTIVE = ("queued", "running")
+
+
+class Urgency(IntEnum):
+    ROUTINE = 0
+    WANTED = 1
+    """It is for the clip that a user is working on."""
+    AWAITED = 2
+    """A user has picked someone, and cannot go on without their pose."""
 
 
 def enqueue(session: Session, kind: str, caption: str, settings: dict[str, Any], clip: ClipRow | None = None) -> Job:
@@ -23,13 +32,22 @@ def enqueue(session: Session, kind: str, caption: str, settings: dict[str, Any],
     return job
 
 
+def hurry(session: Session, job: Job, urgency: Urgency) -> Job:
+    """Put a job ahead of less urgent ones. For one that is awaited, the running job stops, to start over later."""
+    job.urgency = urgency
+    if urgency == Urgency.AWAITED:
+        in_the_way = Job.kind.in_(("track", "correct", "score")) & (Job.urgency < urgency)
+        session.execute(update(Job).filter_by(status="running").where(in_the_way).values(status="queued", progress=0.0))
+    return job
+
+
 def claim(session: Session, kinds: Sequence[str]) -> Job | None:
-    """Take the oldest waiting job of the first of `kinds` that has one."""
-    for kind in kinds:
-        if job := session.scalar(select(Job).filter_by(status="queued", kind=kind).order_by(Job.id).limit(1)):
-            job.status = "running"
-            return job
-    return None
+    """Take the most urgent waiting job; among those, the oldest of the first of `kinds` that has one."""
+    rank = case({kind: place for place, kind in enumerate(kinds)}, value=Job.kind)
+    waiting = select(Job).where(Job.status == "queued", Job.kind.in_(kinds))
+    if job := session.scalar(waiting.order_by(Job.urgency.desc(), rank, Job.id).limit(1)):
+        job.status = "running"
+    return job
 
 
 def update_running(session: Session, job_id: int, **columns: Any) -> bool:
@@ -62,8 +80,11 @@ def noteworthy(session: Session, clip: ClipRow | None = None) -> Sequence[Job]:
     return session.scalars(jobs if clip is None else jobs.filter_by(clip_id=clip.id)).all()
 
 
-def enqueue_tracking(session: Session, clip: ClipRow, people: Sequence[Person], method: str = "local") -> Job:
-    settings = {"people": [person.id for person in people], "method": method}
+def enqueue_tracking(
+    session: Session, clip: ClipRow, people: Sequence[Person], method: str = "local", **gap: object
+) -> Job:
+    """With `frames` (first and last) and a `start` among them, one person is tracked on those frames alone."""
+    settings = {"people": [person.id for person in people], "method": method, **gap}
     return enqueue(session, "track", f"Tracking {clip.name}", settings, clip)
 
 
@@ -79,7 +100,7 @@ def restart(session: Session, clip: ClipRow, kinds: Collection[str]) -> None:
 
 
 def cancel_work_on(session: Session, person: Person) -> None:
-    """Cancel the tracking and correction of this person alone, which a new pick makes pointless."""
+    """Cancel the tracking and correction of this person alone, which a new track makes pointless."""
     for job in session.scalars(select(Job).where(Job.clip_id == person.clip_id, Job.status.in_(ACTIVE))):
         if job.settings.get("people") == [person.id]:
             cancel(job)

@@ -39,7 +39,7 @@ class AddPerson(Strict):
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         person, change = newcomer(session, clip, start=self.start and self.start.checked(clip))
         if self.start and detectable(clip.skeleton):
-            jobs.enqueue_tracking(session, clip, [person])
+            jobs.hurry(session, jobs.enqueue_tracking(session, clip, [person]), jobs.Urgency.AWAITED)
         return Draft(f"Add person {person.number}", None, [change])
 
 

@@ -1,15 +1,18 @@
 """Block summaries: kept in step with every change, so that timelines and totals never read a whole clip."""
 
+from collections.abc import Iterable
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from posecore.poses import ABSENT
+from webapp.store import ranges
 from webapp.store.runs import blocks_of, frames_of
 from webapp.store.tables import BLOCK, ClipRow, Person, Summary
-from webapp.store.values import PLACED, current_values
+from webapp.store.values import PLACED, away, current_values
 
 
 class Mark(IntEnum):
@@ -51,18 +54,37 @@ def refresh(session: Session, person: Person, frames: range) -> None:
             }
         )
     replaced = (Summary.person_id == person.id) & Summary.block.between(blocks[0], blocks[-1])
-    old = session.execute(delete(Summary).where(replaced).returning(Summary.reviewed, Summary.doubt)).all()
+    totalled = Summary.block, Summary.marks, Summary.reviewed, Summary.doubt
+    old = session.execute(delete(Summary).where(replaced).returning(*totalled)).all()
     session.execute(insert(Summary), rows)
     if not person.deleted:
         clip.reviewed += int(reviewed.sum()) - sum(row.reviewed for row in old)
         clip.doubt = max(0.0, clip.doubt + float(doubt.sum()) - sum(row.doubt for row in old))
+        clip.keyframes_done += _keyframes_done(clip, ((row["block"], row["marks"]) for row in rows))
+        clip.keyframes_done -= _keyframes_done(clip, ((row.block, row.marks) for row in old))
+
+
+def _keyframes_done(clip: ClipRow, blocks: Iterable[tuple[Any, Any]]) -> int:
+    """How many of the walk's stops are reviewed, in pairs of a block's number and its marks."""
+    reviewed = [
+        block * BLOCK + place
+        for block, marks in blocks
+        for place, mark in enumerate(marks)
+        if int(mark) >= Mark.ACCEPTED
+    ]
+    return int(clip.are_stops(np.array(reviewed, int)).sum())
 
 
 def recount(session: Session, clip: ClipRow) -> None:
-    """Add up the clip's totals anew, after a person has come or gone."""
+    """Add up the clip's totals anew, after a change in who is there when, or in the keyframe walk."""
     totals = select(func.sum(Summary.reviewed), func.sum(Summary.doubt)).join(Person)
     reviewed, doubt = session.execute(totals.where(Person.clip_id == clip.id, ~Person.deleted)).one()
     clip.reviewed, clip.doubt = reviewed or 0, doubt or 0.0
+    stops = clip.are_stops(np.arange(clip.frames))
+    people = session.scalars(select(Person).filter_by(clip_id=clip.id, deleted=False)).all()
+    clip.keyframes = sum(int((stops & ~ranges.mask(away(person), range(clip.frames))).sum()) for person in people)
+    marked = select(Summary.block, Summary.marks).where(Summary.person_id.in_([person.id for person in people]))
+    clip.keyframes_done = _keyframes_done(clip, ((row.block, row.marks) for row in session.execute(marked)))
 
 
 def count_poses(session: Session, clip: ClipRow | None) -> dict[str, int]:

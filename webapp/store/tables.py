@@ -3,6 +3,7 @@
 import time
 from typing import Any, ClassVar
 
+import numpy as np
 from sqlalchemy import JSON, ForeignKey, Index, MetaData
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
@@ -65,6 +66,9 @@ class ClipRow(Base):
     """Rises whenever anything that the editor shows changes, by hand or by machine."""
     reviewed: Mapped[int] = mapped_column(default=0)
     """Poses whose joints are all a person's."""
+    keyframes: Mapped[int] = mapped_column(default=0)
+    """How many poses the keyframe walk asks for: one for each of its stops and each person who is there."""
+    keyframes_done: Mapped[int] = mapped_column(default=0)
     doubt: Mapped[float] = mapped_column(default=0.0)
     """How many joints are expected to be wrong."""
     last_frame: Mapped[int] = mapped_column(default=0)
@@ -77,6 +81,13 @@ class ClipRow(Base):
     @property
     def kept(self) -> range:
         return range(self.trim[0], self.trim[1] + 1)
+
+    def are_stops(self, frames: np.ndarray) -> np.ndarray:
+        """Whether the keyframe walk stops on those frames: every `stride`th of the kept ones, and the last."""
+        first, last = self.trim
+        return np.asarray(
+            (first <= frames) & (frames <= last) & (((frames - first) % self.stride == 0) | (frames == last))
+        )
 
 
 class Person(Base):
@@ -198,6 +209,8 @@ class Job(Base):
     settings: Mapped[dict[str, Any]]
     status: Mapped[str] = mapped_column(default="queued", index=True)
     """`queued`, `running`, `done`, `failed` or `cancelled`."""
+    urgency: Mapped[int] = mapped_column(default=0)
+    """A `jobs.Urgency`."""
     progress: Mapped[float] = mapped_column(default=0.0)
     error: Mapped[str | None]
     result: Mapped[dict[str, Any] | None]

@@ -78,6 +78,7 @@ export function toast(message, { failure, action } = {}) {
     note.remove();
     action?.[1]();
   };
+  /** @type {HTMLElement} */
   const note = h("div", { class: `toast card row ${failure ? "failure" : ""}` },
     h("span", {}, message),
     action && button(action[0], act),

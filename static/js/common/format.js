@@ -16,6 +16,10 @@ export function moment(seconds) {
   return date.toLocaleString(undefined, { timeStyle: "short", dateStyle: today ? undefined : "medium" });
 }
 
+/** "3 of 16 keyframes". @param {import("./types.js").Clip} clip */
+export const keyframesDone = (clip) =>
+  `${clip.keyframes_done.toLocaleString("en")} of ${count(clip.keyframes, "keyframe")}`;
+
 /** @param {string} jointName */
 export const spoken = (jointName) => jointName.replaceAll("_", " ");
 

@@ -9,7 +9,10 @@ import { button, h, icon, iconButton } from "./dom.js";
 export const isActive = (job) => job.status === "queued" || job.status === "running";
 
 /** @param {Job} job */
-export const jobStatus = (job) => (job.status === "queued" ? "waiting" : `${Math.floor(job.progress * 100)}%`);
+export function jobStatus({ status, progress }) {
+  if (status === "queued") return "waiting";
+  return progress ? `${Math.floor(progress * 100)}%` : "starting";
+}
 
 /** @param {string} caption @param {string} status @param {number} progress from 0 to 1 */
 export function progressLine(caption, status, progress) {
@@ -23,10 +26,11 @@ export function jobRow(job, onChange) {
   const dismiss = () => send("DELETE", `/jobs/${job.id}`).then(onChange);
   const retry = () => post(`/jobs/${job.id}/retry`).then(onChange);
   const download = { class: "button", href: `/api/exports/${job.id}.zip`, download: "" };
+  const failure = job.error && h("span", { class: "bad", role: "alert" }, job.error);
   return h("li", { class: "job", "data-key": job.id, "data-status": job.status },
     isActive(job)
       ? progressLine(job.caption, jobStatus(job), job.progress)
-      : h("div", {}, h("span", {}, job.caption), job.error && h("span", { class: "bad", role: "alert" }, job.error)),
+      : h("div", {}, h("span", {}, job.caption), failure),
     job.status === "failed" && job.kind !== "import" && button("Retry", retry),
     job.status === "done" && h("a", download, icon("download"), "Download"),
     iconButton("close", `${isActive(job) ? "Cancel" : "Dismiss"}: ${job.caption}`, dismiss));

@@ -147,5 +147,6 @@ export async function openSkeletonEditor(name) {
     joints: draft.joints,
     bones: draft.bones.map((bone) => bone.map((joint) => draft.joints.indexOf(joint))),
   });
-  return (await openDialog({ title: "Skeletons", body, action: "Save", submit, wide: true })) ? draft.name.trim() : null;
+  const saved = await openDialog({ title: "Skeletons", body, action: "Save", submit, wide: true });
+  return saved ? draft.name.trim() : null;
 }

@@ -15,7 +15,8 @@
  * @property {Span} trim the frames that are tracked, labelled and exported
  * @property {boolean} deleted
  * @property {number} reviewed poses
- * @property {number} [people_count] on the project page
+ * @property {number} keyframes poses that the keyframe walk asks for
+ * @property {number} keyframes_done
  * @property {number} doubt
  * @property {number} last_frame
  * @property {number | null} edited_at

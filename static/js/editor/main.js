@@ -43,8 +43,8 @@ goTo(Number(query.get("frame") ?? Math.min(Math.max(clip.last_frame, clip.trim[0
 startStage();
 startTimeline();
 mount("header", ["saving"], header);
-mount("tools", ["poses"], tools);
-mount("hint", ["frame", "poses", "queue"], hint);
+mount("tools", ["frame"], tools, true);
+mount("hint", ["frame", "poses", "queue", "camera"], hint);
 mount("notices", ["frame", "saving"], notices);
 mount("transport", ["frame"], transport);
 mount("people", ["frame", "poses"], people, true);

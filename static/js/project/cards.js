@@ -5,7 +5,8 @@ import { openClipSettings, openTrim } from "../common/clip-dialogs.js";
 import { openDialog, openMenu, toast } from "../common/dialog.js";
 import { button, h, iconButton } from "../common/dom.js";
 import { openExport } from "../common/export.js";
-import { clock, count } from "../common/format.js";
+import { clock, count, keyframesDone } from "../common/format.js";
+import { openImport } from "../common/import-labels.js";
 import { isActive, jobStatus } from "../common/jobs.js";
 
 /** @import {Clip, Job} from "../common/types.js" */
@@ -30,24 +31,23 @@ export function clipCard(clip, jobs, refresh) {
     ["Name and stride…", () => openClipSettings(clip, save)],
     ["Trim…", () => openTrim(clip, save)],
     ["Track", () => post(`/clips/${clip.id}/track`).then(refresh)],
+    ["Import labels…", () => openImport(clip, refresh)],
     ["Export…", () => openExport(clip, refresh)],
     ["Delete…", remove],
   ]);
   const frames = clip.trim[1] + 1 - clip.trim[0];
-  const keyframes = Math.ceil(frames / clip.stride) * (clip.people_count || 1);
   const job = jobs.find((one) => one.clip === clip.id && isActive(one));
   const thumbnail = `/api${framePath(clip, clip.trim[0], THUMBNAIL_SIDE)}`;
   const name = { class: "cut spacer", title: clip.name };
   return h("li", { class: "clip card", "data-key": clip.id },
     h("img", { loading: "lazy", src: thumbnail, alt: "" }),
+    h("p", { class: "badge", hidden: !job }, job && `${job.caption.split(" ")[0]}: ${jobStatus(job)}`),
     h("div", { class: "stack" },
       h("div", { class: "row" },
         clip.deleted ? h("span", name, clip.name) : h("a", { ...name, href: `/clips/${clip.id}` }, clip.name),
         clip.deleted ? button("Bring back", bringBack) : iconButton("more", `Actions for ${clip.name}`, menu)),
       h("p", { class: "muted cut" },
         `${count(frames, "frame")} · ${clock(frames / clip.fps)} · ${clip.width}×${clip.height}`),
-      h("progress", { value: Math.min(clip.reviewed / keyframes, 1), "aria-label": "Reviewed" }),
-      h("p", { class: "muted row" },
-        h("span", { class: "spacer" }, `${clip.reviewed} reviewed, ${count(keyframes, "keyframe")}`),
-        job && `${job.caption.split(" ")[0]} ${jobStatus(job)}`)));
+      h("progress", { value: clip.keyframes_done / (clip.keyframes || 1), "aria-label": "Keyframes done" }),
+      h("p", { class: "muted cut" }, keyframesDone(clip))));
 }

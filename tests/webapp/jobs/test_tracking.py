@@ -2,11 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
-from posecore.poses import torso_sizes
+from posecore.poses import Track, torso_sizes
 from posecore.sample import sample_clip
+from posecore.skeleton import YANG26
 from tests.posecore.video.making import write_video
 from tests.webapp.making import ClipApi, add_video, flat_track
-from webapp.jobs import tracking
+from webapp.jobs import LANES, tracking
+from webapp.store import jobs
 
 WIDTH = 480
 
@@ -60,6 +62,45 @@ def test_finding_everyone_fills_the_empty_row_first_and_adds_nobody_twice(api, p
     assert api.finish(api.post(f"{pair.path}/find", frame=1))["result"]["added"] == 0
 
 
+def test_a_pick_in_a_gap_of_the_track_fills_only_that_gap(api, pair):
+    track = flat_track(1, 4, skeleton=YANG26)
+    track[1:3] = Track.empty(YANG26, 2)
+    pair.put_layer("tracked", track)
+    api.finish(api.post(f"{pair.path}/track", start={"frame": 1, "box": [590, 60, 120, 280]}))
+    middles = np.median(pair.shown().x, axis=1)
+    assert (middles[[0, 3]] == 1).all() and (middles[1:3] > WIDTH).all()
+
+
+def test_an_added_person_is_tracked_beside_the_others_whose_tracks_stay(api, pair, truth, monkeypatch):
+    def track_people(*arguments, starts, **options):
+        given.extend(starts)
+        return real(*arguments, starts=starts, **options)
+
+    given, real = [], tracking.track_people
+    monkeypatch.setattr(tracking, "track_people", track_people)
+    pair.put_layer("tracked", truth[:4])
+    pair.edit("add_person", start={"frame": 0, "box": [590, 60, 120, 280]})
+    api.work("track")
+    assert len(given) == 2 and side_of(pair, pair.people()[1]) == {1}
+    np.testing.assert_allclose(pair.shown().xy, truth.xy[:4], atol=0.01)
+
+
+def test_a_clip_with_nobody_in_it_says_so(api, project, tmp_path):
+    empty = add_video(project, write_video(tmp_path / "empty.mp4", [np.zeros((64, 128, 3), np.uint8)] * 3))
+    assert "empty.mp4: nobody was found" in api.finish(api.post(f"/clips/{empty.id}/track"))["error"]
+
+
+def test_a_pick_goes_before_all_other_work(api, project, clip, sample):
+    def claim():
+        with project.write() as session:
+            return jobs.claim(session, LANES["poses"]).id
+
+    routine = api.post(f"{sample.path}/track")["id"]
+    assert claim() == routine
+    picked = api.post(f"{clip.path}/track", start={"frame": 0, "box": [5, 5, 0, 0]})["id"]
+    assert [claim(), claim()] == [picked, routine]
+
+
 def test_a_cancelled_job_stops_and_leaves_the_old_layer(api, clip, monkeypatch):
     def track_people(*arguments, progress, **options):
         progress(1, 4)
@@ -67,7 +108,7 @@ def test_a_cancelled_job_stops_and_leaves_the_old_layer(api, clip, monkeypatch):
         api.client.delete(f"/api/jobs/{job['id']}")
         return [flat_track(2)]
 
-    monkeypatch.setattr("posecore.track.track_people", track_people)
+    monkeypatch.setattr(tracking, "track_people", track_people)
     clip.put_layer("tracked", flat_track(1))
     job, seen = api.post(f"{clip.path}/track"), []
     assert api.finish(job)["status"] == "cancelled"

@@ -100,7 +100,7 @@ def everything(clip):
     assert state["reviewed"] == sum(
         int(((np.array(p["source"]) >= 5).all(axis=1) & np.any(p["state"], axis=1)).sum()) for p in people.values()
     )
-    return people, state["trim"], [person["away"] for person in state["people"]]
+    return people, state["trim"], state["keyframes"], state["keyframes_done"], [p["away"] for p in state["people"]]
 
 
 @pytest.mark.parametrize("seed", range(4))

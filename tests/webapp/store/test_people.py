@@ -60,3 +60,18 @@ def test_a_deleted_person_comes_back_whole_and_their_number_is_not_given_away(tr
     tracked.edit("undo")
     tracked.edit("undo")
     assert tracked.shown().x[[99, 100], WRIST].tolist() == [1, 9]
+
+
+def test_progress_counts_the_keyframes_on_which_each_person_is_there(tracked):
+    def progress():
+        return tracked.state()["keyframes_done"], tracked.state()["keyframes"]
+
+    assert progress() == (0, 15)  # 0 to 130, and the last frame
+    tracked.on_frames("accept", 5, 25)
+    assert progress() == (2, 15)
+    tracked.on_frames("presence", 15, 35, present=False)
+    assert progress() == (1, 13)
+    tracked.add_person()
+    assert progress() == (1, 28)
+    tracked.edit("set_clip", stride=3, trim=[1, 13])
+    assert progress() == (3, 10)

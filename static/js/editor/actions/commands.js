@@ -1,18 +1,20 @@
 /** Everything that a key or a button can do. */
 
 import { everyJoint } from "../state/body.js";
-import { fit, pan, zoom, zoomTo } from "../state/camera.js";
+import { centre, fit, pan, zoom, zoomTo } from "../state/camera.js";
 import { clip } from "../state/clip.js";
 import { activeJoint, currentPose } from "../state/poses.js";
 import { isBehind } from "../state/saving.js";
 import { zoomTimeline } from "../state/timeline.js";
-import { canEdit, chosenPerson, isPresent, isTrimmedOff, options, setOptions, setView, view } from "../state/view.js";
+import {
+  canEdit, chosenPerson, isPicking, isPresent, isTrimmedOff, options, setOptions, setView, view,
+} from "../state/view.js";
 import { reverse } from "./history.js";
 import * as labels from "./labels.js";
 import * as go from "./navigation.js";
 import * as people from "./people.js";
 import { pause, toggleLoop, togglePlay } from "./playback.js";
-import { confirmAndMoveOn, nextDoubtful } from "./review.js";
+import { confirmAndMoveOn, judgeCorrection, judged, nextDoubtful } from "./review.js";
 
 /**
  * @typedef {object} Command
@@ -27,11 +29,19 @@ import { confirmAndMoveOn, nextDoubtful } from "./review.js";
 
 const PAN_PIXELS = 60;
 const ZOOM_STEP = 1.4;
+const WAYS = /** @type {const} */ ([
+  ["up", "I", 0, -1], ["left", "J", -1, 0], ["down", "K", 0, 1], ["right", "L", 1, 0],
+]);
+const NEXT_COMPARISON = /** @type {const} */ ({ off: "overlay", overlay: "split", split: "off" });
 
 /** @param {string} title @param {string[]} keys @param {Command["run"]} run @param {Partial<Command>} [more] */
 const command = (title, keys, run, more) => ({ title, keys, run, ...more });
 const repeats = { repeats: true };
 const edits = { when: canEdit, stops: true };
+const moves = { ...edits, ...repeats };
+const onShown = { when: () => view.frame >= 0 && !view.hidden, stops: true };
+const onPresent = { when: isPresent, stops: true };
+const onRange = { when: () => view.range && chosenPerson() };
 const onJoint = { when: () => canEdit() && activeJoint() !== null, stops: true };
 const onPerson = { when: () => chosenPerson() && view.frame >= 0, stops: true };
 const onFrame = { when: () => view.frame >= 0 && !isTrimmedOff(), stops: true };
@@ -45,21 +55,35 @@ const option = (title, keys, name) =>
   command(title, keys, () => setOptions({ [name]: !options[name] }), { on: () => options[name] });
 
 /** @param {string} title @param {string[]} keys @param {"hidden" | "boxes"} name */
-const toggle = (title, keys, name) => command(title, keys, () => setView({ [name]: !view[name] }), { on: () => view[name] });
+const toggle = (title, keys, name) =>
+  command(title, keys, () => setView({ [name]: !view[name] }), { on: () => view[name] });
 
 /** @param {string} title @param {string[]} keys @param {typeof view.tool} name @param {Partial<Command>} more */
-const tool = (title, keys, name, more) =>
-  command(title, keys, () => setView({ tool: view.tool === name ? "edit" : name }), { on: () => view.tool === name, ...more });
-
-/** A command for each direction. @param {string} id @param {(way: string, key: string, x: number, y: number) => Command} make */
-function fourWays(id, make) {
-  const ways = /** @type {const} */ ([["up", "I", 0, -1], ["left", "J", -1, 0], ["down", "K", 0, 1], ["right", "L", 1, 0]]);
-  return Object.fromEntries(ways.map(([way, key, x, y]) => [`${id}-${way}`, make(way, key, x, y)]));
+function tool(title, keys, name, more) {
+  const on = () => view.tool === name;
+  return command(title, keys, () => setView({ tool: on() ? "edit" : name }), { on, ...more });
 }
 
-/** @param {string} id @param {string} title @param {string} modifier @param {number} pixels @param {boolean} whole */
-const nudges = (id, title, modifier, pixels, whole) => fourWays(id, (way, key, x, y) =>
-  command(title.replace("*", way), [modifier + key], (held) => labels.nudge(x * pixels, y * pixels, whole, held), { ...edits, ...repeats }));
+/** @param {string} title @param {string[]} keys @param {"accept" | "reject" | "allow"} kind */
+const verdict = (title, keys, kind) =>
+  command(title, keys, () => judgeCorrection(kind), { when: () => chosenPerson()?.layers.corrected && judged() });
+
+/** @param {string} id @param {(way: string, key: string, x: number, y: number) => Command} make */
+function fourWays(id, make) {
+  return Object.fromEntries(WAYS.map(([way, key, x, y]) => [`${id}-${way}`, make(way, key, x, y)]));
+}
+
+/** @param {string} id @param {string} title @param {string} modifier @param {number} px @param {boolean} whole */
+const nudges = (id, title, modifier, px, whole) => fourWays(id, (way, key, x, y) =>
+  command(title.replace("*", way), [modifier + key], (held) => labels.nudge(x * px, y * px, whole, held), moves));
+
+const pans = fourWays("pan", (way, _, x, y) => {
+  const key = `Ctrl+Arrow${way[0].toUpperCase()}${way.slice(1)}`;
+  return command(`Look ${way}`, [key], () => pan(-x * PAN_PIXELS, -y * PAN_PIXELS), repeats);
+});
+
+/** Without a pointer, the middle of the view stands for the click that picks a person. */
+const confirm = () => (isPicking() ? people.pick([centre().x, centre().y, 0, 0]) : confirmAndMoveOn());
 
 function escape() {
   if (view.tool !== "edit") setView({ tool: "edit" });
@@ -75,7 +99,7 @@ function typeFrame() {
 }
 
 function cycleCompare() {
-  setView({ tab: "correction", compare: /** @type {const} */ ({ off: "overlay", overlay: "split", split: "off" })[view.compare] });
+  setView({ tab: "correction", compare: NEXT_COMPARISON[view.compare] });
 }
 
 /** By the heading under which the help lists them. @type {Record<string, Record<string, Command>>} */
@@ -98,7 +122,7 @@ export const groups = {
     "timeline-out": command("Zoom the timeline out", [","], () => zoomTimeline(0.5, view.wanted)),
   },
   Labelling: {
-    confirm: command("Confirm and move on", ["Enter"], confirmAndMoveOn, { when: () => view.frame >= 0 && !view.hidden, stops: true }),
+    confirm: command("Confirm and move on", ["Enter"], confirm, onShown),
     "accept-span": command("Accept the range or span", ["Shift+Enter"], () => labels.acceptRange(go.span()), onPerson),
     doubtful: command("Next doubtful frame", ["N"], nextDoubtful, { stops: true }),
     "previous-joint": command("Previous joint", ["W", "ArrowUp"], () => go.stepJoint(-1), repeats),
@@ -107,9 +131,9 @@ export const groups = {
     outside: command("Out of frame", ["O"], labels.toggleOutside, onJoint),
     swap: command("Swap the pose's sides", ["X"], () => labels.swapHere(everyJoint), edits),
     "swap-pair": command("Swap the pair's sides", ["Shift+X"], () => labels.swapHere([activeJoint()]), onJoint),
-    "swap-range": command("Swap sides in the range", ["Alt+X"], () => labels.swapRange(go.span()), { when: () => view.range && chosenPerson() }),
-    "clear-joint": command("Remove the joint's label", ["Delete", "Backspace"], () => labels.clear(labels.here(), activeJoint()), onJoint),
-    "clear-frame": command("Remove the frame's labels", ["Shift+Delete"], () => labels.clear(labels.here()), { when: isPresent, stops: true }),
+    "swap-range": command("Swap sides in the range", ["Alt+X"], () => labels.swapRange(go.span()), onRange),
+    "clear-joint": command("Remove the joint's label", ["Delete", "Backspace"], labels.clearJoint, onJoint),
+    "clear-frame": command("Remove the frame's labels", ["Shift+Delete"], () => labels.clear(labels.here()), onPresent),
     undo: command("Undo", ["Ctrl+Z"], () => reverse("undo"), { when: () => clip.undo || isBehind() }),
     redo: command("Redo", ["Ctrl+Shift+Z", "Ctrl+Y"], () => reverse("redo"), { when: () => clip.redo || isBehind() }),
     escape: command("Let go of tool, joint or range", ["Escape"], escape),
@@ -132,21 +156,25 @@ export const groups = {
     enters: command("Enters here", ["{"], withPerson(people.enterHere), onPerson),
     leaves: command("Leaves here", ["}"], withPerson(people.leaveHere), onPerson),
   },
+  Correction: {
+    compare: command("Compare tracked and corrected", ["C"], cycleCompare),
+    boxes: toggle("Part boxes", ["B"], "boxes"),
+    "accept-correction": verdict("Accept the correction", ["Shift+C"], "accept"),
+    "reject-correction": verdict("Reject the correction", ["U"], "reject"),
+    "allow-correction": verdict("Stop rejecting it", ["Shift+U"], "allow"),
+  },
   View: {
     "zoom-in": command("Zoom in", ["+", "="], () => zoom(ZOOM_STEP), repeats),
     "zoom-out": command("Zoom out", ["-"], () => zoom(1 / ZOOM_STEP), repeats),
     fit: command("Fit the picture", ["0"], () => [setOptions({ follow: false }), fit()]),
     "zoom-person": command("Zoom to the person", ["Z"], () => zoomTo(currentPose())),
     follow: command("Follow the person", ["F"], go.toggleFollow, { on: () => options.follow }),
-    ...fourWays("pan", (way, _, x, y) =>
-      command(`Look ${way}`, [`Ctrl+Arrow${way[0].toUpperCase()}${way.slice(1)}`], () => pan(-x * PAN_PIXELS, -y * PAN_PIXELS), repeats)),
+    ...pans,
     hide: toggle("Hide the poses", ["H"], "hidden"),
     names: option("Joint names", ["M"], "names"),
     ghosts: option("Ghosts of the keyframes around", ["Y"], "ghosts"),
     trail: option("The joint's trail", ["V"], "trail"),
     magnifier: option("Magnifier while dragging", [], "magnifier"),
-    compare: command("Compare tracked and corrected", ["C"], cycleCompare),
-    boxes: toggle("Part boxes", ["B"], "boxes"),
     help: command("Keys and help", ["?"], () => dispatchEvent(new Event("help"))),
   },
 };

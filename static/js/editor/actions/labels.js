@@ -130,7 +130,12 @@ export function scope([first, last], joint = null) {
 export function swapHere(among) {
   const pose = currentPose();
   const swapped = pairs.filter((pair) => pair.some((joint) => among.includes(joint)));
-  if (!swapped.flat().some((one) => pose[one].state)) return;
+  const moved = swapped.flat();
+  if (!moved.some((one) => pose[one].state)) return;
+  // Points that are sent as they are shown cannot say "not placed yet".
+  if (moved.some((one) => pose[one].source === "none")) {
+    return save({ type: "swap", ...scope(here()), joints: moved.map((one) => joints[one].id) });
+  }
   /** @type {Points} */
   const points = swapped.flatMap(([a, b]) => [[a, b], [b, a]])
     .map(([to, from]) => [to, placed(pose[from], pose[from].state)]);
@@ -148,6 +153,8 @@ export function clear(frames, joint = null) {
   if (joint !== null) save(operation);
   else undoable(`Removed person ${chosenPerson()?.number}'s labels on ${frameSpan(...frames)}.`, operation);
 }
+
+export const clearJoint = () => clear(here(), activeJoint());
 
 /** @param {Span} frames */
 export function acceptRange(frames) {

@@ -8,10 +8,11 @@ import { onPicture, pictureOf, wantPictures } from "../state/pictures.js";
 import { activeJoint, currentPose, hasPoses, loadPoses, onPoses } from "../state/poses.js";
 import { changed } from "../state/signals.js";
 import { reveal } from "../state/timeline.js";
-import { options, setOptions, setView, view } from "../state/view.js";
+import { absence, options, setOptions, setView, view } from "../state/view.js";
 
 const STEPS_AHEAD = [1, 2, 3, 4, 5, -1];
 const PAUSE_MILLISECONDS = 200;
+const LONGEST_SPAN_STRIDES = 2;
 /** How far the camera catches up with the person in one frame of playback. */
 const FOLLOW_EASE = 0.2;
 
@@ -112,11 +113,27 @@ export function markRange(end) {
   setView({ range: end ? [Math.min(other, view.wanted), view.wanted] : [view.wanted, Math.max(other, view.wanted)] });
 }
 
-/** The marked range, or else from the keyframe before this frame to the one after it. */
+/**
+ * The marked range, or else from the keyframe before this frame to the one after it. A stop of the walk stands in for
+ * a keyframe that is far away, so that one key never accepts much more than the user has seen.
+ * @returns {import("../../common/types.js").Span}
+ */
 export function span() {
-  const onKeyframe = (rows.get(view.person)?.marks[view.wanted] ?? 0) >= Mark.PARTLY_HUMAN;
-  const first = onKeyframe ? view.wanted : (nextKeyframe(-1) ?? nextStop(-1, view.wanted + 1) ?? view.wanted);
-  return view.range ?? [first, nextKeyframe(1) ?? nextStop(1) ?? view.wanted];
+  const end = (/** @type {number} */ direction, /** @type {number} */ from) => {
+    const keyframe = nextKeyframe(direction, from);
+    const near = keyframe !== null && Math.abs(keyframe - from) <= LONGEST_SPAN_STRIDES * clip.stride;
+    return near ? keyframe : (nextStop(direction, from) ?? view.wanted);
+  };
+  return view.range ?? [end(-1, view.wanted + 1), end(1, view.wanted)];
+}
+
+/** The first keyframe that a person still lacks. @param {import("../state/clip.js").Person} person */
+export function firstOpenStop(person) {
+  const marks = rows.get(person.id)?.marks ?? [];
+  /** @type {number | null} */
+  let frame = clip.trim[0];
+  while (frame !== null && (marks[frame] >= Mark.ACCEPTED || absence(person, frame))) frame = nextStop(1, frame);
+  return frame;
 }
 
 export function toggleFollow() {

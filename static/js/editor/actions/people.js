@@ -55,7 +55,8 @@ export function setPresence(person, frames, present) {
   const labelled = marked(person, frames, Mark.PARTLY_HUMAN);
   const message = `Person ${person.number} is ${present ? "present" : "away"} on ${frameSpan(...frames)}.`;
   const hidden = !present && labelled ? ` Labels on ${count(labelled, "frame")} are hidden, not deleted.` : "";
-  return undoable(message + hidden, { type: "presence", person: person.id, first: frames[0], last: frames[1], present });
+  const [first, last] = frames;
+  return undoable(message + hidden, { type: "presence", person: person.id, first, last, present });
 }
 
 /** From here until they were to come back; or, if they are present, not before here. @param {Person} person */
@@ -90,7 +91,8 @@ function withAnother(person, title, text, action, operation) {
 /** @param {Person} person */
 export function swapIdentity(person) {
   const text = `The two change places from frame ${view.frame} to the end, with their labels. Either may be absent.`;
-  return withAnother(person, `Swap person ${person.number}`, text, "Swap", { type: "swap_identity", frame: view.frame });
+  const operation = { type: "swap_identity", frame: view.frame };
+  return withAnother(person, `Swap person ${person.number}`, text, "Swap", operation);
 }
 
 /** @param {Person} person */

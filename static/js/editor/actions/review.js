@@ -8,12 +8,12 @@ import { joints, nameOf } from "../state/body.js";
 import { clip } from "../state/clip.js";
 import { loadQueue, slipsOf } from "../state/queue.js";
 import { save, saved } from "../state/saving.js";
-import { absence, chosenPerson, isPresent, setView, view } from "../state/view.js";
+import { absence, canEdit, chosenPerson, isPresent, setView, view } from "../state/view.js";
 import { undoable } from "./history.js";
 import { confirmFrame, here, scope } from "./labels.js";
-import { choosePerson, goTo, nextStop } from "./navigation.js";
+import { choosePerson, firstOpenStop, goTo, goToIfAny, nextStop, span } from "./navigation.js";
 
-/** @import {Finding, Span} from "../../common/types.js" */
+/** @import {Finding} from "../../common/types.js" */
 
 /** The longest wait for the frames beside a fix, before the queue is read without them. */
 const PATIENCE_MILLISECONDS = 1500;
@@ -27,8 +27,9 @@ const nameOfFinding = ({ person, frame }) => `${person}:${frame}`;
 
 export function confirmAndMoveOn() {
   if (view.frame !== view.wanted || searching) return; // nobody confirms a frame that they have not seen
-  if (isPresent() && view.compare === "split") save({ type: "accept", layer: "corrected", ...scope(here()) });
-  else if (isPresent()) confirmFrame();
+  const takesCorrection = view.compare === "split" && chosenPerson()?.layers.corrected;
+  if (isPresent() && takesCorrection) save({ type: "accept", layer: "corrected", ...scope(here()) });
+  else if (canEdit()) confirmFrame();
   if (view.reviewing) {
     if (slipsOf(view.person).some((slip) => slip.frame === view.frame)) dismissSlip();
     return nextDoubtful();
@@ -39,8 +40,21 @@ export function confirmAndMoveOn() {
     next = away[1] < clip.trim[1] ? away[1] + 1 : null;
   }
   if (next !== null) return goTo(next);
-  setView({ tab: "review" });
-  toast("That was the last keyframe. Next, check the frames in doubt.", { action: ["Review", nextDoubtful] });
+  finishWalk();
+}
+
+/** After a person's last keyframe, go on to the next person who has some left, or else to the review. */
+function finishWalk() {
+  const row = clip.people.findIndex(({ id }) => id === view.person);
+  const next = clip.people.slice(row + 1).find((person) => firstOpenStop(person) !== null);
+  if (next) {
+    toast(`That was person ${chosenPerson()?.number}'s last keyframe. Now person ${next.number}.`);
+    choosePerson(next.id);
+    goToIfAny(firstOpenStop(next));
+  } else {
+    setView({ tab: "review" });
+    toast("That was the last keyframe. Next, check the frames in doubt.", { action: ["Review", nextDoubtful] });
+  }
 }
 
 export function dismissSlip() {
@@ -77,10 +91,19 @@ export function openFinding(finding) {
   goTo(finding.frame);
 }
 
-/** @param {"accept" | "reject" | "allow"} verdict @param {Span} frames @param {number | null} joint */
-export function judgeCorrection(verdict, frames, joint) {
+/** What a verdict on the correction would apply to; null if that is a joint, and none is chosen. */
+export function judged() {
+  const joint = view.reach === "joint" || view.reach === "range" ? view.joint : null;
+  return view.reach === "joint" && joint === null ? null : { frames: view.reach === "range" ? span() : here(), joint };
+}
+
+/** @param {"accept" | "reject" | "allow"} verdict */
+export function judgeCorrection(verdict) {
+  const target = judged();
+  if (!target) return;
+  const { frames, joint } = target;
   const where = `${joint === null ? "" : ` of the ${nameOf(joint)}`} on ${frameSpan(...frames)}.`;
   const verb = { accept: "Accepted", reject: "Rejected", allow: "No longer rejecting" }[verdict];
   const operation = verdict === "accept" ? { type: "accept" } : { type: "reject", rejected: verdict === "reject" };
-  return undoable(`${verb} the correction${where}`, { ...operation, layer: "corrected", ...scope(frames, joint) });
+  undoable(`${verb} the correction${where}`, { ...operation, layer: "corrected", ...scope(frames, joint) });
 }

@@ -22,7 +22,7 @@ export function drawGhosts(context) {
     loadPoses(frame);
     const pose = poseAt(view.person, frame);
     const box = bounds(pose);
-    context.globalAlpha = 0.4;
+    context.globalAlpha = 0.5;
     drawBones(context, pose, { width: 1.5 });
     const foot = box && toScreen({ x: box.x, y: box.y + box.height / 2 });
     context.globalAlpha = 0.8;
@@ -72,7 +72,10 @@ export function drawPartBoxes(context, name) {
   }
 }
 
-/** The bare picture around a point, enlarged, clear of the hand. @param {Context} context @param {ImageBitmap} picture @param {{x: number, y: number}} point @param {string} filter */
+/**
+ * The bare picture around a point, enlarged, clear of the hand.
+ * @param {Context} context @param {ImageBitmap} picture @param {{x: number, y: number}} point @param {string} filter
+ */
 export function drawMagnifier(context, picture, point, filter) {
   const at = toScreen(point);
   const [radius, factor] = [LENS.radius, scale() * LENS.zoom];

@@ -2,6 +2,7 @@
 
 export const FONT = "500 11px Inter, system-ui, sans-serif";
 export const INK = "rgb(10 12 18 / 78%)";
+const EDGE = "rgb(10 12 18 / 60%)";
 
 /**
  * Clear a canvas, with one of its pixels to each of the screen's. The context draws in CSS pixels.
@@ -19,7 +20,10 @@ export function blank(element, width, height) {
   return context;
 }
 
-/** Call back when an element's size, or the screen's density, changes. @param {Element} element @param {() => void} back */
+/**
+ * Call back when an element's size or the screen's density changes.
+ * @param {Element} element @param {() => void} back
+ */
 export function onResize(element, back) {
   new ResizeObserver(back).observe(element);
   const watchDensity = () => matchMedia(`(resolution: ${devicePixelRatio}dppx)`)
@@ -33,7 +37,7 @@ export function onResize(element, back) {
  * @param {CanvasRenderingContext2D} context @param {string} colour @param {number} width
  */
 export function strokeEdged(context, colour, width) {
-  for (const [style, extra] of /** @type {const} */ ([[INK, 2], [colour, 0]])) {
+  for (const [style, extra] of /** @type {const} */ ([[EDGE, 1.5], [colour, 0]])) {
     context.strokeStyle = style;
     context.lineWidth = width + extra;
     context.stroke();

@@ -12,7 +12,9 @@ import { strokeEdged, tag } from "./canvas.js";
 /** Orange and sky blue stay apart in every kind of colour blindness. */
 export const COLOURS = { left: "#f0a818", right: "#56b4e9", middle: "#f2f4f8", doubt: "#ff4fa8" };
 
-/** @param {Context} context @param {Point[]} pose @param {{colour?: string, width?: number, dashed?: boolean}} [style] */
+/** @typedef {{colour?: string, width?: number, dashed?: boolean}} Style */
+
+/** @param {Context} context @param {Point[]} pose @param {Style} [style] */
 export function drawBones(context, pose, { colour, width = 2, dashed } = {}) {
   context.lineCap = "round";
   for (const [a, b] of bones) {
@@ -48,7 +50,7 @@ export function drawJoints(context, pose, radius) {
     context.fillStyle = "#000";
     context.fill();
     context.restore();
-    strokeEdged(context, COLOURS[sides[joint]], 1.75);
+    strokeEdged(context, COLOURS[sides[joint]], 1.5);
     context.fillStyle = COLOURS[sides[joint]];
     if (isHuman(point)) context.fill();
   });
@@ -58,11 +60,13 @@ export function drawJoints(context, pose, radius) {
 export function drawDoubt(context, pose, radius) {
   for (const point of pose.filter(isDoubtful)) {
     outline(context, point, radius);
-    strokeEdged(context, COLOURS.doubt, 1 + 2 * (1 - point.score));
+    context.strokeStyle = COLOURS.doubt;
+    context.lineWidth = 1.25 + 1.75 * (1 - point.score);
+    context.stroke();
   }
 }
 
-/** Names go on the side away from the body's middle. @param {Context} context @param {Point[]} pose @param {number[]} named */
+/** Names point away from the body. @param {Context} context @param {Point[]} pose @param {number[]} named */
 export function drawNames(context, pose, named) {
   const present = pose.filter((point) => point.state);
   const middle = present.reduce((sum, point) => sum + point.x, 0) / present.length;

@@ -2,12 +2,12 @@
 
 import { byId } from "../../common/dom.js";
 import { everyJoint } from "../state/body.js";
-import { bounds, paneWidth, scale, stage, toScreen } from "../state/camera.js";
+import { bounds, centre, paneWidth, scale, stage, toScreen } from "../state/camera.js";
 import { clip } from "../state/clip.js";
 import { pictureOf } from "../state/pictures.js";
 import { currentPose, loadPoses, poseAt } from "../state/poses.js";
 import { changed, watch } from "../state/signals.js";
-import { chosenPerson, gesture, options, view } from "../state/view.js";
+import { chosenPerson, gesture, isPicking, options, view } from "../state/view.js";
 import { drawGhosts, drawLayer, drawMagnifier, drawPartBoxes, drawTrail } from "./aids.js";
 import { blank, onResize, strokeEdged, tag } from "./canvas.js";
 import { drawBones, drawDoubt, drawJoints, drawNames, outline } from "./pose.js";
@@ -47,7 +47,8 @@ function drawPicture(picture) {
   painted = wanted;
   const context = blank(byId("picture"), stage.width, stage.height);
   context.imageSmoothingEnabled = scale() < SMOOTH_UP_TO;
-  inEachPane(context, () => context.drawImage(picture, corner.x, corner.y, clip.width * scale(), clip.height * scale()));
+  const [width, height] = [clip.width * scale(), clip.height * scale()];
+  inEachPane(context, () => context.drawImage(picture, corner.x, corner.y, width, height));
 }
 
 /** @param {Context} context @param {import("../state/clip.js").Person} person */
@@ -57,12 +58,12 @@ function drawPerson(context, person) {
   if (!box) return;
   const chosen = person.id === view.person;
   // Joints shrink on a small figure, which they would otherwise hide.
-  const radius = Math.min(4.5, Math.max(2.5, (Math.max(box.width, box.height) * scale()) / 50));
-  context.globalAlpha = chosen ? 1 : 0.55;
+  const radius = Math.min(5, Math.max(3, (Math.max(box.width, box.height) * scale()) / 50));
+  context.globalAlpha = chosen ? 1 : 0.75;
   drawBones(context, pose, { width: chosen ? 2 : 1.5 });
   drawJoints(context, pose, chosen ? radius : 2.5);
   context.globalAlpha = 1;
-  if (chosen && !view.playing) drawDoubt(context, pose, radius + 4.5);
+  if (chosen && !view.playing) drawDoubt(context, pose, radius + 6);
   const top = toScreen({ x: box.x, y: box.y - box.height / 2 });
   if (clip.people.length > 1) tag(context, String(person.number), top.x, top.y - 22, 0.5, chosen ? "#fff" : "#aab");
 }
@@ -97,6 +98,10 @@ function drawPane(context, pane) {
   } else if (!view.hidden) {
     drawPoses(context);
   }
+  if (isPicking() && !gesture.box) {
+    outline(context, centre(), 3);
+    strokeEdged(context, "#fff", 1.5);
+  }
   if (gesture.box) {
     const [from, to] = gesture.box.map(toScreen);
     context.beginPath();
@@ -112,7 +117,9 @@ function draw() {
   drawPicture(picture);
   const context = blank(byId("overlay"), stage.width, stage.height);
   inEachPane(context, (pane) => drawPane(context, pane));
-  if (gesture.held !== null && options.magnifier) drawMagnifier(context, picture, currentPose()[gesture.held], filter());
+  if (gesture.held !== null && options.magnifier) {
+    drawMagnifier(context, picture, currentPose()[gesture.held], filter());
+  }
   byId("stage").dataset.frame = String(view.frame);
 }
 

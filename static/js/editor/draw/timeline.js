@@ -1,6 +1,7 @@
 /** The timeline: a ruler, and for each person a row of poses, doubt, confirmations and keyframes. */
 
 import { byId } from "../../common/dom.js";
+import { joints } from "../state/body.js";
 import { Mark, clip, rows } from "../state/clip.js";
 import { slipsOf } from "../state/queue.js";
 import { changed, watch } from "../state/signals.js";
@@ -8,12 +9,13 @@ import { GUTTER, ROW, RULER, frameWidth, timeline, xOf } from "../state/timeline
 import { view } from "../state/view.js";
 import { blank, onResize } from "./canvas.js";
 
+/** @import {Person, Row} from "../state/clip.js" */
 /** @typedef {CanvasRenderingContext2D} Context */
 /** @typedef {(name: string) => string} Palette */
 
 const BAND = ROW - 6;
 /** The doubt, in tenths of a joint, that fills a row's height. */
-const FULL_DOUBT = 40;
+const FULL_DOUBT = 4 * joints.length;
 const LABEL_SPACING = 64;
 
 /** @param {Context} context @param {number} first @param {number} last @param {number} top @param {number} height */
@@ -22,7 +24,8 @@ function fillFrames(context, first, last, top, height) {
   context.fillRect(left, top, Math.max(right - left, 1), height);
 }
 
-const shownFrames = () => [Math.floor(timeline.first), Math.min(Math.ceil(timeline.first + timeline.frames), clip.frames)];
+const shownFrames = () =>
+  [Math.floor(timeline.first), Math.min(Math.ceil(timeline.first + timeline.frames), clip.frames)];
 
 /** @param {Context} context @param {Palette} colour */
 function drawRuler(context, colour) {
@@ -48,9 +51,9 @@ function diamond(context, x, y, radius) {
   context.closePath();
 }
 
-/** @param {Context} context @param {Palette} colour @param {import("../state/clip.js").Person} person @param {number} top */
+/** @param {Context} context @param {Palette} colour @param {Person} person @param {number} top */
 function drawRow(context, colour, person, top) {
-  const { marks, doubts } = /** @type {import("../state/clip.js").Row} */ (rows.get(person.id));
+  const { marks, doubts } = /** @type {Row} */ (rows.get(person.id));
   const [first, stop] = shownFrames();
   const group = Math.ceil(1 / frameWidth());
   const roomy = clip.stride * frameWidth() >= 9;
@@ -59,13 +62,17 @@ function drawRow(context, colour, person, top) {
   for (let frame = first - (first % group); frame < stop; frame += group) {
     const last = Math.min(frame + group, clip.frames) - 1;
     let [mark, doubt] = [0, 0];
-    for (let one = frame; one <= last; one++) [mark, doubt] = [Math.max(mark, marks[one]), Math.max(doubt, doubts[one])];
+    for (let one = frame; one <= last; one++) {
+      mark = Math.max(mark, marks[one]);
+      doubt = Math.max(doubt, doubts[one]);
+    }
     if (mark === Mark.EMPTY) continue;
     context.fillStyle = colour("line");
     fillFrames(context, frame, last, top, BAND);
-    const height = Math.round(BAND * Math.min(doubt / FULL_DOUBT, 1));
+    const share = Math.min(doubt / FULL_DOUBT, 1);
+    const height = Math.round(BAND * share);
     context.fillStyle = colour("doubt");
-    context.globalAlpha = 0.6;
+    context.globalAlpha = 0.3 + 0.4 * share;
     fillFrames(context, frame, last, top + BAND - height, height);
     context.globalAlpha = 1;
     context.fillStyle = colour("good");

@@ -39,7 +39,7 @@ export function chordOf(event) {
 /** @param {string | null} chord */
 const commandFor = (chord) => Object.keys(commands).find((id) => keysOf(id).includes(chord ?? ""));
 
-/** Give a command this key alone. Returns the id of the command that lost it. @param {string} id @param {string} chord */
+/** Give a command this key alone. Returns the command that lost it. @param {string} id @param {string} chord */
 export function rebind(id, chord) {
   const loser = commandFor(chord);
   if (loser) own[loser] = keysOf(loser).filter((key) => key !== chord);

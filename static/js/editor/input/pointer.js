@@ -6,10 +6,10 @@ import { goTo } from "../actions/navigation.js";
 import { pick } from "../actions/people.js";
 import { pause } from "../actions/playback.js";
 import { beyond, bones, everyJoint, parents } from "../state/body.js";
-import { intoPicture, pan, paneWidth, toPicture, toScreen, zoom } from "../state/camera.js";
+import { distance, intoPicture, pan, paneWidth, toPicture, toScreen, zoom } from "../state/camera.js";
 import { clip } from "../state/clip.js";
 import { currentPose, layerAt, poseAt, promptedJoint } from "../state/poses.js";
-import { canEdit, gesture, options, setGesture, setOptions, setView, view } from "../state/view.js";
+import { canEdit, gesture, isPicking, options, setGesture, setOptions, setView, view } from "../state/view.js";
 
 /** @import {Place} from "../state/camera.js" */
 /** @import {Point} from "../state/poses.js" */
@@ -27,9 +27,6 @@ const pointers = new Map();
 /** @type {(Drag & {start: Place, pane: number, moved: boolean}) | null} */
 let drag = null;
 
-/** @param {Place} a @param {Place} b */
-const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
-
 /** @param {MouseEvent} event */
 const paneOf = (event) => Math.floor((event.clientX - stage.getBoundingClientRect().left) / paneWidth());
 
@@ -42,10 +39,14 @@ function position(event, pane = drag?.pane ?? paneOf(event)) {
 /** @param {Place} at @param {Place} a @param {Place} b */
 function distanceToBone(at, a, b) {
   const along = ((at.x - a.x) * (b.x - a.x) + (at.y - a.y) * (b.y - a.y)) / distance(a, b) ** 2;
-  return along > 0 && along < 1 ? distance(at, { x: a.x + along * (b.x - a.x), y: a.y + along * (b.y - a.y) }) : Infinity;
+  const foot = { x: a.x + along * (b.x - a.x), y: a.y + along * (b.y - a.y) };
+  return along > 0 && along < 1 ? distance(at, foot) : Infinity;
 }
 
-/** What is under the pointer. Joints come before bones, and the chosen person and joint before others. @param {PointerEvent} event */
+/**
+ * What is under the pointer. Joints come before bones, and the chosen person and joint before others.
+ * @param {PointerEvent} event
+ */
 function hit(event) {
   if (view.hidden) return undefined;
   const [at, reach] = [position(event), event.pointerType === "touch" ? REACH.touch : REACH.fine];
@@ -55,15 +56,16 @@ function hit(event) {
   /** @type {Hit[]} */
   const hits = clip.people.flatMap(({ id: person }) => {
     const places = shown(person).map((point) => (point.state ? toScreen(point) : { x: NaN, y: NaN }));
-    const onJoints = places.map((joint, index) => ({ person, joint: index, limb: null, distance: distance(at, joint) }));
+    const onJoints = places.map((spot, joint) => ({ person, joint, limb: null, distance: distance(at, spot) }));
     const onBones = (places.length ? bones : []).map(([a, b]) => {
       const [near, far] = parents[a] === b ? [b, a] : [a, b];
-      return { person, joint: far, limb: [near, ...beyond(far)], distance: distanceToBone(at, places[a], places[b]) / BONE_SHARE };
+      const apart = distanceToBone(at, places[a], places[b]) / BONE_SHARE;
+      return { person, joint: far, limb: [near, ...beyond(far)], distance: apart };
     });
     return [...onJoints, ...onBones];
   });
-  const rank = (/** @type {Hit} */ one) =>
-    one.distance + (one.limb ? 4 * reach : 0) + (one.person === view.person ? 0 : 2 * reach) - (one.joint === view.joint ? 2 : 0);
+  const rank = (/** @type {Hit} */ { person, joint, limb, distance: apart }) =>
+    apart + (limb ? 4 * reach : 0) + (person === view.person ? 0 : 2 * reach) - (joint === view.joint ? 2 : 0);
   return hits.filter((one) => one.distance <= reach).sort((a, b) => rank(a) - rank(b))[0];
 }
 
@@ -87,7 +89,8 @@ function movingJoints(moved, start) {
 function picking(start) {
   const from = intoPicture(toPicture(start));
   let to = from;
-  const end = () => pick([Math.min(from.x, to.x), Math.min(from.y, to.y), Math.abs(to.x - from.x), Math.abs(to.y - from.y)]);
+  const end = () =>
+    pick([Math.min(from.x, to.x), Math.min(from.y, to.y), Math.abs(to.x - from.x), Math.abs(to.y - from.y)]);
   return { move: (at) => setGesture({ box: [from, (to = intoPicture(toPicture(at)))] }), end, click: end };
 }
 
@@ -102,7 +105,7 @@ const panning = {
 /** @param {PointerEvent} event @param {Place} at @returns {Drag} */
 function dragFor(event, at) {
   if (event.button === 1 || view.frame < 0) return panning;
-  if (view.tool === "track" || view.tool === "add") return picking(at);
+  if (isPicking()) return picking(at);
   const [target, prompted, spot] = [hit(event), promptedJoint(), toPicture(at)];
   const onPicture = distance(spot, intoPicture(spot)) < 1;
   // While a joint is asked for, a click places it, even beside another: eyes and ears are close together.
@@ -143,10 +146,12 @@ function onMove(event) {
   if (!before) return hover(event);
   const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
   if (other) {
-    zoom(distance(at, other) / Math.max(1, distance(before, other)), { x: (at.x + other.x) / 2, y: (at.y + other.y) / 2 });
+    const middle = { x: (at.x + other.x) / 2, y: (at.y + other.y) / 2 };
+    zoom(distance(at, other) / Math.max(1, distance(before, other)), middle);
     pan((at.x - before.x) / 2, (at.y - before.y) / 2);
   } else if (drag) {
-    drag.moved ||= distance(at, drag.start) > (event.pointerType === "mouse" && !drag.click ? SLACK.mouse : SLACK.other);
+    const slack = event.pointerType === "mouse" && !drag.click ? SLACK.mouse : SLACK.other;
+    drag.moved ||= distance(at, drag.start) > slack;
     if (!drag.moved) return;
     drag.move?.(at, before);
   }
@@ -157,7 +162,7 @@ function onMove(event) {
 function hover(event) {
   const target = view.frame < 0 ? undefined : hit(event);
   const joint = target?.person === view.person && !target.limb ? target.joint : null;
-  const aiming = view.tool === "track" || view.tool === "add" || promptedJoint() !== null;
+  const aiming = isPicking() || promptedJoint() !== null;
   stage.style.cursor = aiming || joint !== null ? "crosshair" : target || view.tool === "move" ? "move" : "grab";
   if (joint !== gesture.hover) setGesture({ hover: joint });
 }

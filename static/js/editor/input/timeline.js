@@ -31,7 +31,8 @@ export function listenToTimeline() {
     if (event.offsetX < GUTTER) return; // there the wheel scrolls the rows
     event.preventDefault();
     const [across, down] = [event.deltaX, event.deltaY].map((delta) => wheelPixels(event, delta));
-    if (event.shiftKey || Math.abs(across) > Math.abs(down)) scrollTimeline(timeline.first + (across || down) / frameWidth());
+    const sideways = event.shiftKey || Math.abs(across) > Math.abs(down);
+    if (sideways) scrollTimeline(timeline.first + (across || down) / frameWidth());
     else zoomTimeline(Math.exp(-down * 0.003), frameAt(event.offsetX));
   }, { passive: false });
 }

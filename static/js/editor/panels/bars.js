@@ -4,7 +4,8 @@ import { openClipSettings, openTrim } from "../../common/clip-dialogs.js";
 import { openMenu, openPopover } from "../../common/dialog.js";
 import { button, field, h, icon, iconButton, patch, select, byId, withValue } from "../../common/dom.js";
 import { openExport } from "../../common/export.js";
-import { clock, count } from "../../common/format.js";
+import { clock, count, keyframesDone } from "../../common/format.js";
+import { openImport } from "../../common/import-labels.js";
 import { openSkeletonEditor } from "../../common/skeleton-editor.js";
 import { acceptRange, clear, swapRange } from "../actions/labels.js";
 import { goTo, markRange, span } from "../actions/navigation.js";
@@ -12,7 +13,7 @@ import { setPresence } from "../actions/people.js";
 import { SPEEDS } from "../actions/playback.js";
 import { clip, sync, trouble } from "../state/clip.js";
 import { outbox, save, saved } from "../state/saving.js";
-import { chosenPerson, setView, view } from "../state/view.js";
+import { chosenPerson, isPicking, setView, view } from "../state/view.js";
 import { commandButton, commandIcon, divider, keyCap, spacer } from "./controls.js";
 
 function savedIndicator() {
@@ -27,11 +28,16 @@ export function header() {
   const menu = (/** @type {Event} */ event) => openMenu(event, [
     ["Name and stride…", () => openClipSettings(clip, save)],
     ["Trim…", () => openTrim(clip, save)],
+    ["Import labels…", () => saved().then(() => openImport(clip, sync))],
     ["Skeleton…", () => saved().then(() => openSkeletonEditor(clip.skeleton)).then(sync)],
   ]);
   return [
     savedIndicator(),
     spacer(),
+    h("span", { id: "done", class: "row muted" },
+      h("progress", { value: clip.keyframes_done / (clip.keyframes || 1), "aria-label": "Keyframes done" }),
+      keyframesDone(clip)),
+    divider(),
     commandIcon("undo", "undo"),
     commandIcon("redo", "redo"),
     divider(),
@@ -104,7 +110,7 @@ export function transport() {
     onkeydown: (/** @type {KeyboardEvent} */ event) => void (event.key === "Enter" && byId("stage").focus()),
   });
   const speeds = SPEEDS.map((speed) => /** @type {[number, string]} */ ([speed, `${speed}×`]));
-  const confirm = view.compare === "split" ? "Accept correction" : "Confirm";
+  const confirm = view.compare === "split" ? "Accept correction" : isPicking() ? "Pick" : "Confirm";
   return [
     commandIcon("previous-keyframe", "key-previous"),
     commandIcon("previous", "previous"),

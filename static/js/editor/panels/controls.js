@@ -20,7 +20,8 @@ export function commandButton(id, label, settings) {
 }
 
 /** @param {string} id @param {string} name of the icon */
-export const commandIcon = (id, name) => commandButton(id, icon(name), { class: "quiet", "aria-label": commands[id].title });
+export const commandIcon = (id, name) =>
+  commandButton(id, icon(name), { class: "quiet", "aria-label": commands[id].title });
 
 export const divider = () => h("span", { class: "divider" });
 export const spacer = () => h("span", { class: "spacer" });

@@ -7,12 +7,13 @@ import { settleConflicts } from "../actions/history.js";
 import { swapHere } from "../actions/labels.js";
 import { dismissSlip } from "../actions/review.js";
 import { joints, nameOf, pairs } from "../state/body.js";
+import { looksSmall } from "../state/camera.js";
 import { clip, trouble } from "../state/clip.js";
 import { failures } from "../state/pictures.js";
 import { currentPose, isHuman, missingJoints, promptedJoint } from "../state/poses.js";
 import { slipsOf } from "../state/queue.js";
 import { conflicts, outbox, save } from "../state/saving.js";
-import { absence, chosenPerson, isTrimmedOff, setView, view } from "../state/view.js";
+import { absence, chosenPerson, isPicking, isTrimmedOff, options, setView, view } from "../state/view.js";
 import { commandButton, keyCap, spacer } from "./controls.js";
 
 /** @param {import("../../common/dom.js").Child[]} parts */
@@ -23,17 +24,22 @@ function prompt(joint) {
   const left = missingJoints().length;
   const tracking = clip.jobs.find((job) => job.kind === "track" && isActive(job));
   const click = [view.placeOccluded ? "the occluded " : "the ", h("strong", {}, nameOf(joint))];
-  if (tracking && left === joints.length) return line(`Tracking: ${jobStatus(tracking)}. Wait for it, or click `, click);
+  const blank = left === joints.length;
+  if (tracking && blank) return line(`Tracking: ${jobStatus(tracking)}. Wait for it, or click `, click);
   return line("Click ", click, left > 1 && ` (${left} to go)`, " · ",
-    keyCap("occluded"), " occluded · ", keyCap("outside"), " out of frame");
+    keyCap("occluded"), " occluded · ", keyCap("outside"), " out of frame",
+    blank && clip.detectable && [" · or ", keyCap("track-tool"), " picks someone to track"]);
 }
 
 /** @param {import("../../common/types.js").Finding} slip */
 function slipAdvice(slip) {
   const flagged = pairs.map(([left]) => left).filter((joint) => slip.joints.includes(joints[joint].id));
+  // When most pairs look swapped, so are the rest, whose joints are too close together to tell.
+  const whole = 2 * flagged.length >= pairs.length;
+  const swap = () => swapHere(whole ? pairs.flat() : flagged);
   return [
     line(h("span", { class: "bad", title: slip.message }, slip.message)),
-    slip.kind === "swapped" && button("Swap them", () => swapHere(flagged)),
+    slip.kind === "swapped" && button(whole ? "Swap the pose" : "Swap them", swap),
     button("It is right", dismissSlip),
   ];
 }
@@ -42,15 +48,16 @@ function advice() {
   const [person, prompted] = [chosenPerson(), promptedJoint()];
   const slip = slipsOf(view.person).find(({ frame }) => frame === view.frame);
   if (view.frame < 0 || view.playing) return line();
-  if (view.tool === "track" || view.tool === "add") {
+  if (isPicking()) {
     const whom = view.tool === "add" || !person ? "the person to add" : `whom to track as person ${person.number}`;
-    return line(`Click ${whom}, or draw a box around them · `, keyCap("escape"), " cancels");
+    return line(`Click ${whom}, or draw a box around them · `,
+      keyCap("confirm"), " picks at the dot · ", keyCap("escape"), " cancels");
   }
   if (isTrimmedOff()) return line("This frame is trimmed off. Clip › Trim brings it back.");
   if (!person) return line("Nobody is in this clip yet. Add a person on the right.");
   if (absence(person)) return [line(`Person ${person.number} is away here.`), commandButton("enters", "Enters here")];
   if (view.hidden) return line("The poses are hidden · ", keyCap("hide"), " shows them");
-  if (view.compare === "split") return line("Comparing layers. Points are edited in the other views · ", keyCap("compare"));
+  if (view.compare === "split") return line("Comparing layers · ", keyCap("compare"), " goes back to editing");
   if (prompted !== null) return prompt(prompted);
   if (slip) return slipAdvice(slip);
   if (view.reviewing) {
@@ -60,7 +67,8 @@ function advice() {
     ];
   }
   if (currentPose().every(isHuman)) return line("This frame is reviewed · ", keyCap("confirm"), " moves on");
-  return line("Drag what is wrong, then press ", keyCap("confirm"));
+  const small = !options.follow && looksSmall(currentPose());
+  return line("Drag what is wrong, then press ", keyCap("confirm"), small && [" · ", keyCap("follow"), " zooms in"]);
 }
 
 export function hint() {
@@ -82,7 +90,8 @@ export function notices() {
         `Another tab changed the same joints before your ${lost}. Theirs is shown; the history keeps both.`),
       button("Use mine", () => settleConflicts(true)),
       button("Keep theirs", () => settleConflicts(false))),
-    clip.deleted && notice("This clip is in the bin.", button("Bring back", () => save({ type: "set_clip", deleted: false }))),
+    clip.deleted && notice("This clip is in the bin.",
+      button("Bring back", () => save({ type: "set_clip", deleted: false }))),
     away && notice(`${away}. Your edits are kept in this browser, and are sent when it is back.`),
     !away && failure && notice(h("span", { class: "bad" }, `Frame ${view.wanted} cannot be shown. ${failure}`)),
     !away && !failure && view.frame < 0 && h("p", { class: "card" }, "Loading…"),

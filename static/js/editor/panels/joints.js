@@ -24,7 +24,8 @@ export function jointsPanel() {
     const point = pose[joint];
     const kind = [sides[joint], ["absent", "occluded", ""][point.state], point.state && isHuman(point) ? "human" : ""];
     const said = h("span", { class: isDoubtful(point) ? "doubtful" : "muted" }, status(point, missing.includes(joint)));
-    const parts = [h("i", { class: `dot ${kind.join(" ")}` }), h("span", { class: "cut" }, nameOf(joint)), spacer(), said];
+    const dot = h("i", { class: `dot ${kind.join(" ")}` });
+    const parts = [dot, h("span", { class: "cut" }, nameOf(joint)), spacer(), said];
     const choose = () => setView({ joint: view.joint === joint ? null : joint });
     return h("li", {}, button(parts, choose, { class: "entry", "aria-current": joint === active }));
   });
@@ -34,10 +35,11 @@ export function jointsPanel() {
     button(text, () => setState(value), { "aria-pressed": value === state, disabled: active === null || !canEdit() }));
   return [
     h("ul", { class: "joints" }, rows),
-    h("div", { class: "segments", role: "group", "aria-label": "The joint's state" }, states),
-    h("div", { class: "row" },
-      commandButton("swap", [icon("swap"), "Pose"], { "aria-label": "Swap the pose's sides" }),
-      commandButton("swap-pair", [icon("swap"), "Pair"], { "aria-label": "Swap the pair's sides" }),
-      commandButton("clear-joint", "Unlabel")),
+    h("div", { class: "stack joint-actions" },
+      h("div", { class: "segments", role: "group", "aria-label": "The joint's state" }, states),
+      h("div", { class: "row" },
+        commandButton("swap", [icon("swap"), "Pose"], { "aria-label": "Swap the pose's sides" }),
+        commandButton("swap-pair", [icon("swap"), "Pair"], { "aria-label": "Swap the pair's sides" }),
+        commandButton("clear-joint", "Unlabel"))),
   ];
 }

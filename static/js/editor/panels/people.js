@@ -18,6 +18,7 @@ function status(person) {
   if (absence(person)) return "away";
   if (!pose.some((point) => point.state)) return "no pose";
   if (pose.every(isHuman)) return "reviewed";
+  if (person.neighbours_pending && !pose.some(isHuman)) return "updating…";
   return pose.some(isHuman) ? "partly fixed" : pose.find((point) => point.state)?.source;
 }
 
@@ -37,20 +38,24 @@ function openPersonMenu(event, person) {
   ]);
 }
 
+/** @param {Person} person @param {number} place */
+function row(person, place) {
+  const key = place < 9 && keyCap(`person-${place + 1}`);
+  const parts = [key, `Person ${person.number}`, spacer(), h("span", { class: "muted" }, status(person))];
+  return h("li", { class: "row", "data-key": person.id },
+    button(parts, () => choosePerson(person.id), { class: "entry", "aria-current": person.id === view.person }),
+    iconButton("more", `Actions for person ${person.number}`, (event) => openPersonMenu(event, person)));
+}
+
 export function people() {
-  const rows = clip.people.map((person, row) => h("li", { class: "row", "data-key": person.id },
-    button(
-      [row < 9 && keyCap(`person-${row + 1}`), `Person ${person.number}`, spacer(), h("span", { class: "muted" }, status(person))],
-      () => choosePerson(person.id),
-      { class: "entry", "aria-current": person.id === view.person }),
-    iconButton("more", `Actions for person ${person.number}`, (event) => openPersonMenu(event, person))));
+  const jobs = clip.jobs.map((job) => jobRow(job, sync));
   return [
     h("div", { class: "row" }, h("h3", { class: "spacer" }, "People"), commandIcon("add-person", "add")),
-    h("ul", {}, rows),
+    h("ul", {}, clip.people.map(row)),
     h("div", { class: "row", hidden: !clip.detectable },
       commandButton("track-tool", [icon("follow"), "Pick"]),
       commandButton("add-tool", [icon("box"), "Add"]),
       commandButton("find", [icon("people"), "Find all"])),
-    clip.jobs.length > 0 && h("ul", { class: "stack", "aria-label": "Jobs" }, clip.jobs.map((job) => jobRow(job, sync))),
+    jobs.length > 0 && h("ul", { class: "stack", "aria-label": "Jobs" }, jobs),
   ];
 }

@@ -11,7 +11,8 @@ import { commandButton, keyCap } from "./controls.js";
 
 /** @param {import("../../common/types.js").Finding} finding */
 function row(finding) {
-  const who = finding.clip !== clip.id ? finding.clip_name : clip.people.length > 1 && `person ${finding.person_number}`;
+  const person = clip.people.length > 1 && `person ${finding.person_number}`;
+  const who = finding.clip === clip.id ? person : finding.clip_name;
   const lines = [
     h("span", { class: `cut ${finding.message ? "bad" : ""}` }, `Frame ${finding.frame}`, who && `, ${who}`),
     h("span", { class: "muted" }, reason(finding)),
@@ -26,10 +27,10 @@ export function reviewPanel() {
     loadQueue();
   };
   const findings = queue ? inOrder(queue) : [];
-  const updating = clip.people.some((person) => person.propagating);
+  const updating = clip.people.some((person) => person.propagating) && h("span", { class: "muted" }, " Updating…");
   return [
     segments("Queue", [["clip", "This clip"], ["project", "All clips"]], view.queueScope, choose),
-    h("p", { id: "estimate" }, queue ? `${estimate(queue)}.` : "Loading…", updating && h("span", { class: "muted" }, " Updating…")),
+    h("p", { id: "estimate" }, queue ? `${estimate(queue)}.` : "Loading…", updating),
     h("div", { class: "row" },
       commandButton("doubtful", ["Next", keyCap("doubtful")]),
       commandButton("accept-span", `Accept ${span().join("–")}`)),

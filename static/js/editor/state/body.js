@@ -35,8 +35,11 @@ export const parents = everyJoint.map(() => -1);
   }
 }
 
-/** The joint and all that hang from it. @param {number} joint @returns {number[]} */
-export const beyond = (joint) => [joint, ...everyJoint.filter((child) => parents[child] === joint).flatMap(beyond)];
+/** The joint and all that hang from it, the shorter branches first. @param {number} joint @returns {number[]} */
+export function beyond(joint) {
+  const branches = everyJoint.filter((child) => parents[child] === joint).map(beyond);
+  return [joint, ...branches.sort((a, b) => a.length - b.length).flat()];
+}
 
 /** The order of prompts and of the joint list: along each limb, so that the pointer has little way to go. */
 export const order = everyJoint.filter((joint) => parents[joint] < 0).flatMap(beyond);

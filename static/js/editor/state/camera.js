@@ -16,6 +16,9 @@ export const stage = { width: 1, height: 1 };
 /** The picture's point in the middle of a pane, and the zoom as a multiple of the one that just fits. */
 const camera = { x: (clip.width - 1) / 2, y: (clip.height - 1) / 2, zoom: 1 };
 
+/** @param {Place} a @param {Place} b */
+export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+
 export const paneWidth = () => stage.width / (view.compare === "split" ? 2 : 1);
 const fitScale = () =>
   Math.max(1e-3, Math.min((paneWidth() - 2 * MARGIN) / clip.width, (stage.height - 2 * MARGIN) / clip.height));
@@ -67,6 +70,12 @@ export function bounds(pose) {
   const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
   const [left, top, right, bottom] = [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
   return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top };
+}
+
+/** Whether a pose is too small on screen to be labelled well. @param {import("./poses.js").Point[]} pose */
+export function looksSmall(pose) {
+  const box = bounds(pose);
+  return box !== null && Math.max(box.width, box.height) * scale() < (PERSON_SHARE / 2) * stage.height;
 }
 
 /** @param {import("./poses.js").Point[]} pose */

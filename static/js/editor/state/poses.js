@@ -117,8 +117,8 @@ export function layerAt(person, name) {
 /** The joints that wait for a click, in order. A joint that stays out of frame from an earlier keyframe does not. */
 export function missingJoints(pose = currentPose()) {
   const guessed = pose.some((point) => point.state && !isHuman(point));
-  const waits = (/** @type {Point} */ point) => !point.state && !isHuman(point) && !(guessed && point.source !== "none");
-  return order.filter((joint) => waits(pose[joint]));
+  const open = order.filter((joint) => !pose[joint].state && !isHuman(pose[joint]));
+  return guessed ? open.filter((joint) => pose[joint].source === "none") : open;
 }
 
 /** The joint that a click on the picture would place, if any. */

@@ -22,6 +22,8 @@ export const view = {
   /** @type {"off" | "overlay" | "split"} */
   compare: "off",
   boxes: false,
+  /** What a verdict on the correction applies to. @type {"joint" | "frame" | "range"} */
+  reach: "frame",
   hidden: false,
   /** Whether the next joint is placed as occluded. */
   placeOccluded: false,
@@ -78,6 +80,9 @@ export function isPresent() {
   const person = chosenPerson();
   return Boolean(person && view.frame >= 0 && !clip.deleted && !isTrimmedOff() && !absence(person));
 }
+
+/** Whether a click on the picture would choose someone to track. */
+export const isPicking = () => view.tool === "track" || view.tool === "add";
 
 /** Points are edited only while they are what the screen shows. */
 export const canEdit = () => isPresent() && !view.hidden && view.compare !== "split";

@@ -1,0 +1,88 @@
+import re
+
+from playwright.sync_api import expect
+
+from posecore.video import encode_jpeg
+from tests.browser.driving import Editor
+from tests.posecore.video.making import numbered
+from tests.webapp.making import WRIST
+
+MARKUP = "<img src=x onerror=alert(1)> & co.mp4"
+
+
+def test_several_uploads_at_once_with_a_bad_one_among_them(page, api, project_template, tmp_path):
+    video = (project_template.parent / "numbered.mp4").read_bytes()
+    files = {MARKUP: video, "cut.mp4": video[:9000], "second.mov": video}
+    (frames := tmp_path / "stills").mkdir()
+    for number in 1, 2, 10:
+        (frames / f"{number}.jpg").write_bytes(encode_jpeg(numbered(number)))
+    page.goto("/")
+    page.get_by_label("Stride").fill("5")
+    page.get_by_label("Track at once").uncheck()
+    page.set_input_files("#files", [{"name": n, "mimeType": "video/mp4", "buffer": data} for n, data in files.items()])
+    page.set_input_files("#folder", frames)
+    expect(page.get_by_role("heading", name="5 clips")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_text(re.compile(r"^cut\.mp4: "))
+    added = {clip["name"]: (clip["frames"], clip["stride"]) for clip in api.get("/project")["clips"][2:]}
+    assert added == {MARKUP: (140, 5), "second.mov": (140, 5), "stills": (3, 5)}
+    page.get_by_label("Search clips").fill("CO.mp4 img")
+    expect(page.locator(".clip a")).to_have_text([MARKUP])
+    expect(page.locator(".clip img")).to_have_js_property("naturalWidth", 128)
+
+
+def test_a_dropped_file_shows_its_upload_which_can_be_cancelled(page, api, project):
+    page.goto("/")
+    page.route("**/uploads/*?name=*", lambda route: None)
+    files = page.evaluate_handle("{ const t = new DataTransfer(); t.items.add(new File(['x'], 'big.mp4')); t }")
+    page.dispatch_event("body", "drop", {"dataTransfer": files})
+    expect(page.get_by_role("progressbar", name="Uploading big.mp4")).to_be_visible()
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        page.get_by_role("button", name="Cancel: Uploading big.mp4").click()
+    expect(page.locator("#work")).to_be_hidden()
+    assert not any(project.folder.glob("uploads/*"))
+
+
+def test_progress_jobs_the_bin_and_continuing(page, api, sample, truth):
+    sample.label_from(truth, [0, 30])
+    api.post(f"{sample.path}/track")
+    editor, card = Editor(page), page.locator(".clip", has_text="sample.mp4")
+    page.goto("/")
+    expect(card).to_contain_text("2 of 8 keyframes")
+    expect(card).to_contain_text("Tracking: waiting")
+    editor.click("Actions for sample.mp4")
+    editor.click("Delete…")
+    expect(page.get_by_role("dialog")).to_contain_text("its 2 reviewed poses go to the bin")
+    editor.click("Delete")
+    expect(card).to_have_count(0)
+    page.reload()
+    editor.click("Bin (1)")
+    editor.click("Bring back")
+    page.get_by_role("link", name="Continue where I stopped").click()
+    editor.expect_frame(30)
+    page.get_by_role("link", name="Scores").click()
+    expect(page).to_have_title(re.compile("Scores"))
+
+
+def test_the_skeleton_editor_keeps_labels(editor, sample, tracked, excused):
+    excused.append("status of 422")
+    page = editor.page
+    sample.label(0, {WRIST: (7, 8)})
+    editor.click("Clip")
+    editor.click("Skeleton…")
+    page.get_by_label("Joint 7", exact=True).fill("right_hand")
+    editor.press("Tab")
+    editor.click("Move right_hand up")
+    for name in "paw", "neck":
+        editor.click("Add a joint")
+        page.keyboard.type(f"{name}\t")
+    editor.click("Add a bone")
+    editor.click("Save")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_have_text("body14: it has two joints called neck")
+    editor.click("Pair two joints")
+    editor.click("Pair")
+    editor.click("Save")
+    expect(page.locator(".joints")).to_contain_text("right handplaced")
+    body = sample.state()["body"]
+    assert [joint["name"] for joint in body["joints"][14:]] == ["left_paw", "right_paw"]
+    assert [14, 15] in body["bones"] and [14, 15] in body["mirror_pairs"]
+    assert body["joints"][WRIST - 1]["name"] == "right_hand" and sample.shown().xy[0, WRIST - 1].tolist() == [7, 8]

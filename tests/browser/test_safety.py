@@ -1,0 +1,94 @@
+"""No click is lost."""
+
+import pytest
+from numpy.testing import assert_allclose
+from playwright.sync_api import expect
+
+from tests.browser.driving import Editor
+from tests.webapp.making import WRIST
+from tests.webapp.serving import eventually
+
+
+def nudge(editor, *keys):
+    editor.choose_joint("right wrist")
+    editor.press(*keys, "Escape")
+
+
+@pytest.fixture
+def shift(sample, tracked):
+    """Reads how far the server has the right wrist of a frame from where it was tracked."""
+    return lambda frame=0: (sample.shown().xy[frame, WRIST] - tracked.xy[frame, WRIST]).round().tolist()
+
+
+def test_undo_and_redo_outlive_a_reload_and_history_goes_back(editor, shift):
+    nudge(editor, "l", "k", "Shift+L")
+    editor.press("Control+z")
+    editor.settle()
+    editor.page.reload()
+    editor.expect_frame(0)
+    for key, expected in ("Control+z", [1, 0]), ("Control+Shift+Z", [1, 1]), ("Control+Shift+Z", [11, 1]):
+        editor.press(key)
+        editor.settle()
+        assert shift() == expected
+    editor.click("History")
+    editor.page.get_by_role("button", name="Go back to just after").last.click()
+    expect(editor.page.locator("#panel")).to_contain_text("Go back to revision 1")
+    assert shift() == [1, 0]
+
+
+def test_saved_is_said_only_after_the_commit_and_a_lost_answer_makes_no_second_edit(editor, sample, shift, excused):
+    excused.append("ERR_FAILED")
+    held = []
+    editor.page.route("**/edits", lambda route: held.append(route), times=1)
+    nudge(editor, "l")
+    expect(editor.page.locator("#saved")).to_have_text("Saving…")
+    assert shift() == [0, 0]
+    held[0].fetch()
+    held[0].abort()
+    editor.settle()
+    assert shift() == [1, 0] and len(sample.history()) == 1
+
+
+@pytest.mark.parametrize("closed", [False, True], ids=["tab kept open", "tab closed"])
+def test_edits_made_while_the_server_is_away_are_sent_when_it_is_back(editor, tracked, shift, excused, closed):
+    excused.append("ERR_INTERNET_DISCONNECTED")
+    context = editor.page.context
+    context.set_offline(True)
+    nudge(editor, "l", "k")
+    expect(editor.page.locator("#saved")).to_have_text("2 edits not saved yet")
+    expect(editor.page.get_by_role("alert")).to_contain_text("Your edits are kept in this browser")
+    assert_allclose(editor.pose()[WRIST], tracked.xy[0, WRIST] + 1, atol=0.02)
+    if closed:
+        editor.page.close()
+    assert shift() == [0, 0]
+    context.set_offline(False)
+    if closed:
+        context.new_page().goto("/")
+    else:
+        expect(editor.page.locator("#saved")).to_have_text("Saved")
+    eventually(lambda: shift() == [1, 1], 20)
+
+
+def test_two_tabs_get_a_conflict_that_loses_neither_edit(editor, sample, tracked, truth, shift):
+    second = Editor(editor.page.context.new_page()).open(sample)
+    wrist = tracked.xy[0, WRIST]
+    second.drag(wrist, wrist - (20, 0), release=False)
+    editor.read("0")
+    nudge(editor, "Shift+K")
+    editor.settle()
+    second.page.mouse.up()
+    expect(second.page.get_by_role("alert")).to_contain_text("Another tab changed the same joints")
+    second.settle()
+    assert shift() == [0, 10]
+    assert_allclose(second.pose()[WRIST], wrist + (0, 10), atol=0.02)  # noqa: RUF005
+    second.click("Use mine")
+    second.settle()
+    assert shift() == [-20, 0]
+    assert [edit["kind"] for edit in sample.history()] == ["edit", "conflict", "edit"]
+
+
+def test_a_frame_that_cannot_be_read_says_why(page, project, sample, excused):
+    excused.append("status of 422")
+    (project.media(sample.state()["media"]) / "source").unlink()
+    page.goto(sample.path)
+    expect(page.get_by_role("alert")).to_contain_text("Frame 0 cannot be shown. sample.mp4: it is no longer at")
