@@ -37,7 +37,8 @@ def write_piece(path: Path) -> None:
         for number, picture in enumerate(sample_clip(GOP)[0].frames()):
             pan = number * 240 // GOP
             view = cv2.resize(picture, (2160, 1620))[200:1280, pan : pan + 1920]
-            encoder.write(av.VideoFrame.from_ndarray(cv2.add(view, noise[random.integers(120) :][:1080]), "rgb24"))
+            noisy = np.asarray(cv2.add(view, noise[random.integers(120) :][:1080]), np.uint8)
+            encoder.write(av.VideoFrame.from_ndarray(noisy, "rgb24"))
 
 
 def write_loop(piece: Path, path: Path, frames: int) -> None:

@@ -1,6 +1,5 @@
 """A project's layers against its labels. A layer that learnt from them is scored by its held-out twin."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,11 +8,12 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from posecore.metrics import Paired, Report, hidden_in_turn, pair_tracks, score
-from posecore.poses import VISIBLE
+from posecore.poses import VISIBLE, Track
+from webapp.clip_names import distinct_names
 from webapp.store.clips import people_of
 from webapp.store.runs import LAYERS, read_layer, runs_of
 from webapp.store.tables import ClipRow, Person, Run
-from webapp.store.values import ORIGINS, Labels, human_labels
+from webapp.store.values import NO_SLIP, ORIGINS, Labels, human_labels
 
 
 def twin_of(layer: str) -> str:
@@ -40,6 +40,12 @@ class Subject:
         return [*(["corrected"] if corrected and corrected.made_from.get("labels") else []), "propagated"]
 
     @property
+    def started_from(self) -> list[int]:
+        """The keyframes that told the tracker whom to follow. Every layer leans on it, so none is scored there."""
+        seen = self.runs["tracked"].made_from.get("keyframes", []) if "tracked" in self.runs else []
+        return sorted({frame for frame in seen if self.labels.poses.present[frame]})
+
+    @property
     def folds(self) -> list[np.ndarray]:
         return hidden_in_turn(self.labels.poses.present, self.person.clip.stride)
 
@@ -47,7 +53,15 @@ class Subject:
     def inputs(self) -> dict[str, Any]:
         """What the twins follow from. One that was made from anything else is out of date."""
         runs = [run.id for layer, run in self.runs.items() if layer in LAYERS and layer != "propagated"]
-        return {"labels": self.labels.digest(), "runs": runs, "stride": self.person.clip.stride}
+        hidden = {key: frames for key, frames in self.person.hidden.items() if key != NO_SLIP}
+        clip = self.person.clip
+        return {
+            "labels": self.labels.digest(),
+            "runs": runs,
+            "hidden": hidden,
+            "stride": clip.stride,
+            "trim": clip.trim,
+        }
 
     @property
     def waiting(self) -> list[str]:
@@ -61,28 +75,28 @@ class Subject:
 class ProjectScores:
     report: Report
     tracks: dict[str, dict[str, Any]]
-    """By the report's name for a person in a clip: `clip`, `person`, and the layers that are `held_out`, are
-    `waiting` for that, or have `too_few_keyframes` for it."""
+    """By the report's name for a person in a clip: `clip`, `person`, the keyframes that the tracker `started_from`,
+    and the layers that are `held_out`, are `waiting` for that, or have `too_few_keyframes` for it."""
 
 
 def score_clips(session: Session, clips: Sequence[ClipRow]) -> ProjectScores:
     """Each labelled person is scored on the layers that they have."""
     paired, tracks = [], {}
-    names = Counter(clip.name for clip in clips)
+    names = distinct_names(clips)
     for clip in clips:
         people = people_of(session, clip)
         for person in people:
             subject = Subject.read(session, person)
             if not subject.labels.poses.present.any():
                 continue
-            name = clip.name + f" (clip {clip.id})" * (names[clip.name] > 1)
-            name += f", person {person.number}" * (len(people) > 1)
+            name = names[clip.id] + f", person {person.number}" * (len(people) > 1)
             unscored = subject.waiting
             paired.append(_pair(session, subject, name, unscored))
             tracks[name] = {
                 "clip": clip.id,
                 "person": person.id,
                 "held_out": [layer for layer in subject.learners if layer not in unscored],
+                "started_from": subject.started_from,
                 "waiting": unscored if subject.folds else [],
                 "too_few_keyframes": [] if subject.folds else unscored,
             }
@@ -91,10 +105,11 @@ def score_clips(session: Session, clips: Sequence[ClipRow]) -> ProjectScores:
 
 def _pair(session: Session, subject: Subject, name: str, unscored: list[str]) -> Paired:
     person, labels = subject.person, subject.labels
-    layers, unmoved = {}, {}
+    truth, layers, unmoved = labels.poses.copy(), {}, {}
+    truth[subject.started_from] = Track.empty(truth.skeleton, 1)
     for layer in LAYERS:
         run = subject.runs.get(twin_of(layer) if layer in subject.learners else layer)
         if run is not None and layer not in unscored:
             layers[layer] = {person.number: read_layer(session, person, run, range(person.clip.frames))[0]}
-            unmoved[layer] = int(((labels.origin == ORIGINS[layer]) & (labels.poses.state == VISIBLE)).sum())
-    return pair_tracks(name, {person.number: labels.poses}, layers, unmoved)
+            unmoved[layer] = int(((labels.origin == ORIGINS[layer]) & (truth.state == VISIBLE)).sum())
+    return pair_tracks(name, {person.number: truth}, layers, unmoved)

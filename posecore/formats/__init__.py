@@ -1,1 +1,4 @@
-"""Pose files: one module a format, all to and from `PoseSet`."""
+"""Other tools' label files, all to and from one type: `dataset.Dataset`.
+
+`reading.read_labels` recognises and reads any of them, and `writing` writes them.
+"""

@@ -24,7 +24,7 @@ from posecore.formats.dataset import (
     name_parts,
     named_skeleton,
 )
-from posecore.formats.text import batches, load_json
+from posecore.formats.text import batches, load_json, naming
 from posecore.poses import ABSENT, OCCLUDED, VISIBLE, Poses, PoseSet
 from posecore.skeleton import Skeleton
 
@@ -35,15 +35,13 @@ _SOURCE_CODES = {name: code for code, name in enumerate(SOURCES)}
 def read_coco(path: Path, name: str | None = None) -> Dataset:
     """Read a pose file, or raise `InputError`. Messages call it `name`."""
     name = name or str(path)
-    try:
+    with naming(name):
         raw = load_json(path, packed)
         if is_posetrack(raw):
-            raise InputError("it is a PoseTrack file, whose ids and states are not COCO's; run `posemend convert` on it")
+            raise InputError(
+                "it is a PoseTrack file, whose ids and states are not COCO's; run `posemend convert` on it"
+            )
         return replace(read(raw), name=name)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}") from error
 
 
 def is_posetrack(raw: Any) -> bool:
@@ -97,7 +95,7 @@ def read(raw: Entry) -> Dataset:
     sources = bytearray().join(s if isinstance(s, bytes) and len(s) == len(unknown) else unknown for s in given)
     skipped = len(raw["annotations"]) - len(people)
     return Dataset.of(
-        PoseSet(_images(raw["images"]), poses, _image_places(raw["images"], people), _track_ids(people)),
+        PoseSet(read_images(raw["images"]), poses, _image_places(raw["images"], people), _track_ids(people)),
         source=np.frombuffer(sources, np.uint8).reshape(state.shape),
         kind="COCO keypoints",
         notes=(f"Annotations without keypoints were skipped: {skipped:,}.",) if skipped else (),
@@ -170,13 +168,15 @@ def _bones(edges: Any) -> tuple[tuple[int, int], ...]:
     return tuple((a - first, b - first) for a, b in bones)
 
 
-def _images(entries: list[Entry]) -> list[Picture]:
+def read_images(entries: list[Entry]) -> list[Picture]:
     """An image that names no clip is of the one that its folder stands for."""
     numbers = [_whole_numbers(entries, key, "image").tolist() for key in ("width", "height", "frame_id")]
     images = []
     for entry, width, height, frame in zip(entries, *numbers, strict=True):
         name, time = str(entry.get("file_name") or entry.get("id")), entry.get("time")
         clip = str(entry.get("clip") or name_parts(name)[0])
+        if isinstance(length := entry.get("nframes"), int) and frame >= length:
+            frame = -1  # MMPose's J-HMDB files have a key here, such as 2280001
         time = time if isinstance(time, float) else None
         images.append(Picture(name, max(width, 0), max(height, 0), None if frame < 0 else frame, clip, time))
     return images
@@ -208,7 +208,7 @@ def _track_ids(people: list[Entry]) -> np.ndarray:
 def write_coco(pose_set: PoseSet, path: Path) -> None:
     """Write a pose file, whole or not at all. Coordinates are written exactly as they are."""
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.writelines(write(Dataset.of(pose_set)))
+        file.writelines(write(pose_set if isinstance(pose_set, Dataset) else Dataset.of(pose_set)))
 
 
 def write(data: Dataset) -> Iterator[bytes]:
@@ -225,7 +225,13 @@ def pieces(
 ) -> Iterator[bytes]:
     """A file in COCO's layout. `fields` gives the annotations of some poses, from an id on, by column."""
     edges = [[a + 1, b + 1] for a, b in data.skeleton.bones]
-    listed = {"id": 1, "name": category, "supercategory": category, "keypoints": data.skeleton.joints, "skeleton": edges}
+    listed = {
+        "id": 1,
+        "name": category,
+        "supercategory": category,
+        "keypoints": data.skeleton.joints,
+        "skeleton": edges,
+    }
     head = {"info": {}, "licenses": [], "categories": [listed], "images": images}
     try:
         yield orjson.dumps(head, option=orjson.OPT_SERIALIZE_NUMPY)[:-1] + b',"annotations":['

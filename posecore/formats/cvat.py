@@ -141,7 +141,9 @@ def read(path: Path) -> Dataset:
 
     videos = {task: _video(found.meta, task) for task in {task for task, _ in found.images}}
     places = {key: place for place, key in enumerate(sorted(found.images))}
-    images = [found.images[task, frame] or frame_picture(videos[task][0], frame, videos[task][1]) for task, frame in places]
+    images = [
+        found.images[task, frame] or frame_picture(videos[task][0], frame, videos[task][1]) for task, frame in places
+    ]
     tracked = None in found.images.values()
     data = assemble(
         skeleton,
@@ -234,8 +236,7 @@ def write_images(data: Dataset) -> Iterator[bytes]:
     sources = np.array([f'source="{name}"' for name in ("manual", "semi-auto", "auto")], object)
     for some in batches(len(data.images)):
         images = data.images[some]
-        starts = np.searchsorted(data.image_index, some.start + np.arange(len(images) + 1))
-        part = data.rows(np.arange(starts[0], starts[-1]))
+        part, starts = data.batch(some)
         source = np.where(part.by_machine, 2, part.source == ACCEPTED)
         skeletons = [
             f' <skeleton label="{label}" {sources[worst]} z_order="0" group_id="{person}">\n{points} </skeleton>\n'
@@ -246,9 +247,7 @@ def write_images(data: Dataset) -> Iterator[bytes]:
         yield "".join(
             f'<image id="{place}" name="{xml_text(image.file_name.removeprefix("images/"))}" '
             f'width="{image.width}" height="{image.height}">\n{"".join(skeletons[start:stop])}</image>\n'
-            for place, (image, (start, stop)) in enumerate(
-                zip(images, pairwise((starts - starts[0]).tolist()), strict=True), some.start
-            )
+            for place, (image, (start, stop)) in enumerate(zip(images, pairwise(starts), strict=True), some.start)
         ).encode()
     yield b"</annotations>\n"
 

@@ -3,7 +3,7 @@
 import re
 import reprlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -122,6 +122,22 @@ class Dataset(PoseSet):
             places[image.clip].append(place)
         return {clip: sorted(at, key=lambda place: self.images[place].frame_id or 0) for clip, at in places.items()}
 
+    def by_clip(self) -> dict[str, Self]:
+        """Each clip's images and poses, in the order of its frames."""
+        clips = self.clips()
+        whole = self.on_images([place for places in clips.values() for place in places])
+        parts, first = {}, 0
+        for clip, places in clips.items():
+            part = whole.batch(some := slice(first, first + len(places)))[0]
+            parts[clip] = replace(part, images=whole.images[some], image_index=part.image_index - first)
+            first = some.stop
+        return parts
+
+    def batch(self, images: slice) -> tuple[Self, list[int]]:
+        """If poses are in their images' order: those on a run of images, and where each image's start and all end."""
+        starts = np.searchsorted(self.image_index, np.arange(images.start, min(images.stop, len(self.images)) + 1))
+        return self.rows(np.arange(starts[0], starts[-1])), (starts - starts[0]).tolist()
+
     def length(self, clip: str, places: Iterable[int]) -> int:
         """How many frames the clip with those images has, at least."""
         return max(self.lengths.get(clip, 0), *((self.images[place].frame_id or 0) + 1 for place in places))
@@ -129,6 +145,20 @@ class Dataset(PoseSet):
     @property
     def has_stills(self) -> bool:
         return any(image.frame_id is None for image in self.images)
+
+    @property
+    def is_video(self) -> bool:
+        """Whether all images are different frames of one clip."""
+        frames = {image.frame_id for image in self.images}
+        return None not in frames and len(frames) == len(self.images) and len({i.clip for i in self.images}) == 1
+
+    def sized(self, size_of: Callable[[Picture], tuple[int, int] | None]) -> Self:
+        """With the sizes that `size_of` knows for the images that have none."""
+        images = []
+        for image in self.images:
+            size = None if image.width and image.height else size_of(image)
+            images.append(Picture(image.file_name, *size, image.frame_id, image.clip, image.time) if size else image)
+        return replace(self, images=images)
 
     @property
     def by_machine(self) -> np.ndarray:
@@ -153,6 +183,8 @@ class Dataset(PoseSet):
         mapped = replace(self, poses=poses, source=source)
         if dropped := [joint for joint, used in zip(self.skeleton.joints, weights.T, strict=True) if not used.any()]:
             mapped = mapped.noting(f"Left out, as {target.name} has no such joint: {', '.join(dropped)}.")
+        if empty := [joint for joint, used in zip(target.joints, known, strict=True) if not used]:
+            mapped = mapped.noting(f"Left empty, as there is no joint of that name: {', '.join(empty)}.")
         return mapped
 
 
@@ -195,12 +227,17 @@ def named_skeleton(name: str, joints: Iterable[str], bones: Iterable[tuple[int, 
     return next(presets, Skeleton(name, joints, bones))
 
 
-def hinted_skeleton(hint: str, joints: int, known: Mapping[str, Skeleton] = PRESETS) -> Skeleton:
-    """The skeleton that `Hints.joints` stands for, in a file with that many joints."""
+def hinted_skeleton(hint: str, joints: int | None, known: Mapping[str, Skeleton] = PRESETS) -> Skeleton:
+    """The skeleton that `Hints.joints` stands for, in a file with that many joints if that is known."""
     skeleton = known.get(hint.lower().replace("_", "")) or named_skeleton("person", map(str.strip, hint.split(",")))
-    if len(skeleton) != joints:
+    if joints not in (None, len(skeleton)):
         raise InputError(f"its poses have {joints} joints, but {reprlib.repr(hint)} names {len(skeleton)}")
     return skeleton
+
+
+def numbered_skeleton(joints: int) -> Skeleton:
+    """For a file that does not name its joints."""
+    return named_skeleton("person", (f"point_{number}" for number in range(1, min(joints, MAX_JOINTS + 1) + 1)))
 
 
 def check_points(poses: int, joints: int) -> None:
@@ -228,6 +265,12 @@ def number_in_name(file_name: str) -> int | None:
     """The last number in a picture's name."""
     numbers = re.findall("[0-9]+", stem_of(file_name))
     return int(numbers[-1]) if numbers and len(numbers[-1].lstrip("0")) < 10 and len(numbers[-1]) < 100 else None
+
+
+def numbers_for(names: Sequence[str]) -> Sequence[int]:
+    """Track ids for people with names: the numbers that those end in, if they tell them apart; else their places."""
+    numbers = [int(end[0]) if (end := re.search("[0-9]{1,9}$", name)) else 0 for name in names]
+    return numbers if all(numbers) and len(set(numbers)) == len(names) else range(1, len(names) + 1)
 
 
 def frame_picture(clip: str, frame: int, size: tuple[int, int] = (0, 0), time: float | None = None) -> Picture:

@@ -5,7 +5,6 @@ import reprlib
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -21,6 +20,7 @@ from posecore.formats.dataset import (
     frame_picture,
     name_parts,
     named_skeleton,
+    numbers_for,
     safe_names,
     stem_of,
 )
@@ -41,12 +41,13 @@ def is_header(cells: list[str]) -> bool:
     return len(cells) > 2 and cells[0] in ("scorer", "individuals", "bodyparts")
 
 
-def read(table: Table, path: Path) -> Dataset:
+def read(table: Table, file_name: str) -> Dataset:
     start, columns = _columns(table)
-    individuals, joints = (list(dict.fromkeys(column[level] for column in columns)) for level in (0, 1))
+    individuals = list(dict.fromkeys(who for who, _, _ in columns))
+    joints = list(dict.fromkeys(joint for _, joint, _ in columns))
     skeleton = named_skeleton("animal", joints)
     where = np.array([(individuals.index(who), joints.index(joint), coord) for who, joint, coord in columns]).T
-    clip = re.sub(r"(DLC|DeepCut)_.*", "", path.stem)  # a prediction file is named after its video, then the model
+    clip = re.sub(r"(DLC|DeepCut)_.*", "", stem_of(file_name))  # predictions are named after video and model
     images: list[Picture] = []
     found, places = [np.zeros((0, len(joints), 3))], [np.zeros((0, 2), int)]
     for rows, numbers in table.batches(start + len(columns)):
@@ -89,7 +90,9 @@ def _columns(table: Table) -> tuple[int, list[tuple[str, str, int]]]:
     while not coords[-1]:
         coords.pop()
     start = min(coords.index(coord) for coord in _COORDS if coord in coords)
-    who, joints = ([*map(name_in, header.get(level, [])), *[""] * len(coords)] for level in ("individuals", "bodyparts"))
+    who, joints = (
+        [*map(name_in, header.get(level, [])), *[""] * len(coords)] for level in ("individuals", "bodyparts")
+    )
     columns = []
     for place in range(start, len(coords)):
         if coords[place] not in _COORDS or not joints[place]:
@@ -111,11 +114,9 @@ def _picture(index: list[str], row: int, clip: str) -> Picture:
 
 
 def _track_ids(individuals: list[str]) -> np.ndarray:
-    """The numbers that the names end in, if those tell them apart; else their places."""
     named = [name for name in individuals if name != _SINGLE]
-    numbers = [int(end[0]) if (end := re.search("[0-9]{1,9}$", name)) else 0 for name in named]
-    ids = numbers if all(numbers) and len(set(numbers)) == len(named) else range(1, len(named) + 1)
-    return np.array([dict(zip(named, ids, strict=True)).get(name, 0) for name in individuals])
+    ids = dict(zip(named, numbers_for(named), strict=True))
+    return np.array([ids.get(name, 0) for name in individuals])
 
 
 def with_individuals(data: Dataset) -> Dataset:
@@ -130,9 +131,8 @@ def with_individuals(data: Dataset) -> Dataset:
     return with_track_ids(data)
 
 
-def write(data: Dataset, layout: Layout, people: np.ndarray | None = None) -> Iterator[bytes]:
+def write(data: Dataset, layout: Layout, people: np.ndarray) -> Iterator[bytes]:
     """`people` are the track ids to give columns to: all files of one DeepLabCut project must have the same."""
-    people = np.unique(data.track_id) if people is None else people
     coords = _COORDS if layout == "predictions" else _COORDS[:2]
     is_unique = (data.poses.state[data.track_id == 0] != ABSENT).any(axis=0)
     order = np.argsort(people == 0, kind="stable")

@@ -29,7 +29,7 @@ class XmlReader:
             raise InputError(f"its XML is nested over {MAX_DEPTH} deep")
 
     def read(self, path: Path) -> None:
-        check_bytes(path)
+        check_bytes(path.stat().st_size)
         parser = self.parser
         parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
         parser.StartDoctypeDeclHandler = _refuse_definitions

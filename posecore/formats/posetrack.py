@@ -32,12 +32,13 @@ def read(raw: coco.Entry) -> Dataset:
             person["track_id"] += 1
     # The frame_id of an image is a key such as 10034180000; its file is named after its frame.
     frames = [number_in_name(str(image.get("file_name"))) for image in raw["images"]]
+    stated = []
     for image, frame in zip(raw["images"], frames, strict=True):
         image["frame_id"] = frame
+        stated.append(image.pop("nframes", None))
         image["clip"] = image.get("clip") or name_parts(str(image.get("file_name")))[0] or image.get("vid_id")
     data = coco.read(raw)
     data.poses.state[data.poses.state != ABSENT] = VISIBLE
-    stated = (image.get("nframes") for image in raw["images"])
     lengths = {image.clip: n for image, n in zip(data.images, stated, strict=True) if isinstance(n, int)}
     return replace(data, lengths=lengths, kind="PoseTrack")
 

@@ -86,7 +86,7 @@ def _number(cell: str, row: int) -> float:
 
 @contextmanager
 def open_table(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Table]:
-    check_bytes(path)
+    check_bytes(path.stat().st_size)
     try:
         with path.open(encoding="utf-8-sig", newline="") as lines:
             yield Table(lines, is_header)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,34 @@ MAX_BYTES = 2**30
 _ROWS_AT_A_TIME = 2000
 
 
-def check_bytes(path: Path, limit: int | None = None) -> None:
-    size, limit = path.stat().st_size, limit or MAX_BYTES
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put a file's name before the message of any fault in the block."""
+    try:
+        yield
+    except InputError as error:
+        if not str(error).startswith(f"{name}: "):
+            error.args = (f"{name}: {error}",)
+        raise
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from error
+
+
+@contextmanager
+def expecting(what: str) -> Iterator[None]:
+    """Turn the errors of taking the wrong JSON apart into one that says what was expected."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{what} has no {str(error)[:60]}") from error
+    except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
+        raise InputError(f"{what} is not laid out as it should be ({str(error)[:80]})") from error
+
+
+def check_bytes(size: int, limit: int | None = None) -> None:
+    limit = limit or MAX_BYTES
     if not size:
         raise InputError("the file is empty")
     if size > limit:
@@ -23,9 +50,15 @@ def check_bytes(path: Path, limit: int | None = None) -> None:
 
 
 def load_json(path: Path, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
-    check_bytes(path)
+    check_bytes(path.stat().st_size)
+    return parse_json(path.read_bytes(), object_hook)
+
+
+def parse_json(content: bytes, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
     try:
-        return json.loads(path.read_bytes(), object_hook=object_hook)
+        text = content.decode(json.detect_encoding(content))
+        del content  # a large file is not held twice while it is parsed
+        return json.loads(text, object_hook=object_hook)
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})") from error
     except UnicodeDecodeError as error:
@@ -37,6 +70,11 @@ def load_json(path: Path, object_hook: Callable[[dict[str, Any]], Any] | None = 
 def batches(rows: int) -> Iterator[slice]:
     """Writers turn this many rows into text at a time, so that a file is never whole in memory."""
     return (slice(start, start + _ROWS_AT_A_TIME) for start in range(0, rows, _ROWS_AT_A_TIME))
+
+
+def file_pieces(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(2**20), b"")
 
 
 def number_rows(values: np.ndarray) -> list[str]:

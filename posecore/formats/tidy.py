@@ -19,6 +19,7 @@ from posecore.formats.dataset import (
     frame_picture,
     named_skeleton,
 )
+from posecore.formats.identities import with_track_ids
 from posecore.formats.table import Table, name_cell, name_in, whole_number
 from posecore.formats.text import batches, number_rows
 from posecore.poses import ABSENT, OCCLUDED, VISIBLE
@@ -33,6 +34,12 @@ def is_header(cells: list[str]) -> bool:
     return {"joint", "x", "y"} <= set(cells) and bool({"frame", "image"} & set(cells))
 
 
+def fitted(data: Dataset) -> Dataset:
+    """Rows tell poses apart by the person, so where one picture has two with the same id, or none, they get ids."""
+    distinct = np.unique(data.image_index * (data.track_id.max(initial=0) + 1) + data.track_id)
+    return data.rows(data.poses.present) if len(distinct) == len(data.poses) else with_track_ids(data)
+
+
 def write(data: Dataset) -> Iterator[bytes]:
     """Stills have no frame number, so they get one more column, `image`."""
     stills = data.has_stills
@@ -43,7 +50,7 @@ def write(data: Dataset) -> Iterator[bytes]:
     for rows in batches(len(data.poses)):
         poses, images = data.poses[rows], [data.images[place] for place in data.image_index[rows]]
         starts = [
-            f"{clips[image.clip]},{_or_empty(image.frame_id)},{_or_empty(image.time)},{person}"
+            f"{clips[image.clip]},{_or_empty(image.frame_id)},{_or_empty(image.time)},{person or ''}"
             for image, person in zip(images, data.track_id[rows].tolist(), strict=True)
         ]
         columns = [
@@ -122,7 +129,8 @@ def read(table: Table) -> Dataset:
     return assemble(
         named_skeleton("person", joints),
         images,
-        *places.T,
+        places[:, 0],
+        places[:, 1],
         np.stack([spread(x, np.nan), spread(y, np.nan)], axis=2),
         state=spread(states[state]),
         score=spread(score),
@@ -144,9 +152,10 @@ def _poses(table: Table, keys: list[tuple[str, ...]], rows: list[int]) -> tuple[
             raise InputError(f"row {row} has {reprlib.repr(frame)} in place of a frame number (0, 1, 2...)")
         if (place := picture_of[clip, number, name]) == len(pictures):
             shown = None if time != time else time
-            still = name or number is None
             pictures.append(
-                Picture(name, 0, 0, number, clip, shown) if still else frame_picture(clip, number, time=shown)
+                Picture(name, 0, 0, number, clip, shown)
+                if name or number is None
+                else frame_picture(clip, number, time=shown)
             )
         found.append(pose_of[place, track_ids[person]])
     return pictures, np.array(list(pose_of)), np.array(found)

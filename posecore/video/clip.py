@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Self, TypeVar
@@ -27,6 +27,8 @@ class Clip(ABC):
     """The mean rate."""
     times: np.ndarray
     """(frames,) when each frame is shown, in seconds after the first."""
+    files: Sequence[str] = ()
+    """The frames' file names, if the clip is made of pictures."""
 
     def __len__(self) -> int:
         return len(self.times)
@@ -43,6 +45,10 @@ class Clip(ABC):
         start, stop, _ = slice(start, stop).indices(len(self))
         if start < stop:
             yield from made_ahead(self._decode(start, stop))
+
+    def picked(self, indices: Iterable[int]) -> Generator[np.ndarray, None, None]:
+        """Some frames, decoded a few ahead. In rising order, no frame is decoded twice."""
+        return made_ahead(self.read(index) for index in indices)
 
     @abstractmethod
     def _decode(self, start: int, stop: int) -> Generator[np.ndarray, None, None]:

@@ -12,10 +12,10 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 class Encoder:
     """Writes frames to an MP4 file at a constant rate. All take the size and colour matrix of the first."""
 
-    def __init__(self, path: Path, fps: int, x264_options: dict[str, str]) -> None:
+    def __init__(self, path: Path, fps: int | Fraction, x264_options: dict[str, str]) -> None:
         self._container = av.open(f"file:{path.absolute()}", "w", format="mp4")
         self._stream = self._container.add_stream("libx264", rate=fps, options=x264_options)
-        self._tick = Fraction(1, fps)
+        self._tick = 1 / Fraction(fps)
         self._converter = VideoReformatter()
         self._count = 0
 

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -20,6 +21,18 @@ def read_image(path: Path, name: str | None = None) -> np.ndarray:
         return decode_image(path.read_bytes(), name)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from error
+
+
+def picture_size(file: IO[bytes]) -> tuple[int, int] | None:
+    """The upright width and height, from the header alone. None if it is no picture."""
+    from PIL import ExifTags, Image
+
+    try:
+        image = Image.open(file, formats=_FORMATS)
+        is_turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        return None
+    return (image.height, image.width) if is_turned else image.size
 
 
 def check_bytes(name: str, size: int) -> None:

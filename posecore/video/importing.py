@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -50,7 +50,7 @@ def import_clip(
             "fingerprint": fingerprint(source, name),
             "link": str(source.resolve()) if keep == "link" else None,
         }
-        frame_files = []
+        frame_files: Sequence[str] = ()
         if isinstance(found, Source):
             record |= _index_video(found, draft, progress)
         else:
@@ -67,7 +67,7 @@ def import_clip(
     return StoredClip(folder)
 
 
-def _copy(source: Path, target: Path, frame_files: list[str]) -> None:
+def _copy(source: Path, target: Path, frame_files: Sequence[str]) -> None:
     if not source.is_dir():
         shutil.copyfile(source, target)
         return

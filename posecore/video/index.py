@@ -110,7 +110,7 @@ def survey(source: Source) -> Survey:
         if (first := trial[0] if trial else decoder.step()) is None:
             raise InputError(f"{source.name}: none of its frames can be decoded")
         stream = decoder.stream
-        geometry = Geometry.of(first, stream.sample_aspect_ratio)
+        geometry = Geometry.of(first, float(stream.sample_aspect_ratio or 1))
         check_size(source.name, geometry.width, geometry.height)
 
         stamped = np.array(stamps, np.int64)

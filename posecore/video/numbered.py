@@ -1,8 +1,6 @@
 """A folder or zip of numbered frames as a clip."""
 
 import re
-import zipfile
-import zlib
 from abc import abstractmethod
 from collections.abc import Generator, Iterable
 from itertools import pairwise
@@ -10,20 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
+from posecore.archive import Archive, is_hidden
 from posecore.errors import InputError
 from posecore.video.clip import DEFAULT_FPS, Clip
 from posecore.video.images import IMAGE_SUFFIXES, check_bytes, decode_image, read_image
 from posecore.video.limits import check_length
 
 _DIGITS = re.compile(r"([0-9]{1,100})")
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, OSError)
 
 
 def _is_frame(file: str) -> bool:
-    """Pictures count, but not hidden files or the resource forks that macOS puts in a zip."""
-    parts = file.split("/")
-    hidden = any(part == "__MACOSX" or (part.startswith(".") and part != ".") for part in parts)
-    return not hidden and f".{parts[-1].rpartition('.')[2].lower()}" in IMAGE_SUFFIXES
+    return not is_hidden(file) and f".{file.rpartition('.')[2].lower()}" in IMAGE_SUFFIXES
 
 
 def _place(file: str) -> list[str | int]:
@@ -50,9 +45,6 @@ def frames_in_order(files: Iterable[str], name: str) -> list[str]:
 
 
 class NumberedFrames(Clip):
-    files: list[str]
-    """The frames' file names, in order."""
-
     def __init__(self, files: Iterable[str], name: str) -> None:
         self._name = name
         self.files = frames_in_order(files, name)
@@ -87,33 +79,17 @@ class FrameZip(NumberedFrames):
     """Frames are read straight from the archive, one at a time, so nothing in it is ever written to disk."""
 
     def __init__(self, path: Path, name: str) -> None:
+        self._zip = Archive(path, name)
         try:
-            self._zip = zipfile.ZipFile(path)
-        except _ZIP_ERRORS as error:
-            raise InputError(f"{name}: the zip is truncated or damaged") from error
-        try:
-            members = [(info.filename.replace("\\", "/"), info) for info in self._zip.infolist()]
-            if sum(info.compress_size for _, info in members) > path.stat().st_size:
-                raise InputError(f"{name}: the zip is damaged (its entries overlap)")
-            self._members = dict(members)
-            super().__init__((file for file, _ in members), name)
+            super().__init__(self._zip.files, name)
         except BaseException:
             self._zip.close()
             raise
 
     def _picture(self, file: str) -> np.ndarray:
-        info, name = self._members[file], f"{self._name}: {file!r}"
-        check_bytes(name, info.file_size)
-        if info.flag_bits & 1:
-            raise InputError(f"{self._name}: the zip needs a password; zip the frames without one")
-        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack without a bound
-            raise InputError(f"{self._name}: the zip's compression is not supported; use the standard one, Deflate")
-        try:
-            with self._zip.open(info) as member:
-                content = member.read(info.file_size)
-        except _ZIP_ERRORS as error:
-            raise InputError(f"{name}: its entry in the zip is damaged") from error
-        return decode_image(content, name)
+        name = f"{self._name}: {file!r}"
+        check_bytes(name, self._zip.size(file))
+        return decode_image(self._zip.read(file), name)
 
     def close(self) -> None:
         self._zip.close()

@@ -1,7 +1,6 @@
 """From a decoded frame to the upright RGB picture."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Self
 
 import cv2
@@ -25,9 +24,9 @@ class Geometry:
     flip_y: bool = False
 
     @classmethod
-    def of(cls, frame: VideoFrame, pixel_aspect: Fraction | None) -> Self:
+    def of(cls, frame: VideoFrame, pixel_aspect: float) -> Self:
         width, height = frame.width, frame.height
-        if pixel_aspect and abs(pixel_aspect - 1) > _SQUARE_ENOUGH:
+        if abs(pixel_aspect - 1) > _SQUARE_ENOUGH:
             width = max(1, round(width * pixel_aspect))
         matrix = frame.side_data.get(Type.DISPLAYMATRIX)
         if matrix is None:

@@ -88,7 +88,7 @@ class StoredClip(Clip):
         except (FileNotFoundError, EOFError, KeyError, ValueError, BadZipFile) as error:
             raise InputError(f"{folder}: this clip's files are missing or damaged") from error
         self.width, self.height = self._exact.width, self._exact.height
-        self.fps, self.times = self._exact.fps, self._exact.times
+        self.fps, self.times, self.files = self._exact.fps, self._exact.times, self._exact.files
         self._jpegs = JpegFrames(self.quick)
 
     def _decode(self, start: int, stop: int) -> Generator[np.ndarray, None, None]:

@@ -1,50 +1,48 @@
 """Exports: a job writes a zip, which is then downloaded."""
 
-from typing import Any, Literal
+from typing import Any
 
 from apiflask import APIBlueprint, abort
 from flask import Response, send_file
-from pydantic import BaseModel, Field
 
+from posecore.formats.catalogue import FORMATS
+from posecore.formats.splits import split_clips
 from webapp.api.jobs import Answer, started
-from webapp.context import load_clip, load_job, services
+from webapp.api.scores import Scope
+from webapp.context import load_job, services
+from webapp.export_request import ExportRequest, chosen_clips, target_skeleton
 from webapp.store import jobs
-from webapp.store.clips import all_clips
-from webapp.store.operations import Number, Strict
-from webapp.store.summaries import count_poses
+from webapp.store.skeletons import all_skeletons
 
 blueprint = APIBlueprint("exports", __name__)
 
 
-class NewExport(Strict):
-    clips: list[Number] | None = Field(None, min_length=1)
-    frames: Literal["reviewed", "all"] = "reviewed"
-    images: bool = True
-
-
-class Scope(BaseModel):
-    clip: Number | None = None
-
-
-@blueprint.get("/exports/counts")
+@blueprint.get("/exports/choices")
 @blueprint.input(Scope, location="query", arg_name="query")
-def counts(query: Scope) -> dict[str, Any]:
-    """How many poses an export of a clip, or of the project, would hold."""
+def choices(query: Scope) -> dict[str, Any]:
+    """The formats and skeletons, and how many poses of each clip are `human`, `reviewed`, and there in `all`."""
+    from webapp.export import count_poses  # the first page needs none of the writers
+
     with services().project.read() as session:
-        return count_poses(session, None if query.clip is None else load_clip(session, query.clip))
+        return {
+            "formats": {name: known.title for name, known in FORMATS.items()},
+            "skeletons": list(all_skeletons(session)),
+            "clips": [{"id": clip.id, "name": clip.name} | count_poses(session, clip) for clip in query.clips(session)],
+        }
 
 
 @blueprint.post("/exports")
-@blueprint.input(NewExport, arg_name="body")
-def new_export(body: NewExport) -> Answer:
-    """Export those clips, or all, as COCO keypoints."""
+@blueprint.input(ExportRequest, arg_name="body")
+def new_export(body: ExportRequest) -> Answer:
+    """Start an export. The finished job's result has the number of `poses`, and `notes`."""
     with services().project.write() as session:
-        clips = (
-            [load_clip(session, clip_id) for clip_id in sorted(set(body.clips))] if body.clips else all_clips(session)
-        )
+        clips = chosen_clips(session, body)
+        target_skeleton(session, body)
+        if body.split:  # refuses at once what cannot work
+            split_clips({str(clip.id): 1 for clip in clips}, body.split, body.seed)
         only = clips[0] if len(clips) == 1 else None
-        caption = f"Export of {only.name if only else f'{len(clips)} clips'}"
-        job = jobs.enqueue(session, "export", caption, body.model_dump() | {"clips": [clip.id for clip in clips]}, only)
+        caption = f"Export of {only.name if only else f'{len(clips)} clips'} as {FORMATS[body.format].title}"
+        job = jobs.enqueue(session, "export", caption, body.model_dump(), only)
     return started(job)
 
 

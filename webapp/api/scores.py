@@ -16,7 +16,7 @@ from webapp.api.shapes import job_shape
 from webapp.context import load_clip, services
 from webapp.store import jobs
 from webapp.store.clips import all_clips
-from webapp.store.operations import Number
+from webapp.store.inputs import Number
 from webapp.store.tables import ClipRow, Job
 
 if TYPE_CHECKING:
@@ -29,16 +29,15 @@ page = APIBlueprint("score_page", __name__, enable_openapi=False)
 class Scope(BaseModel):
     clip: Number | None = None
 
-
-def _clips(session: Session, scope: Scope) -> Sequence[ClipRow]:
-    return all_clips(session) if scope.clip is None else [load_clip(session, scope.clip)]
+    def clips(self, session: Session) -> Sequence[ClipRow]:
+        return all_clips(session) if self.clip is None else [load_clip(session, self.clip)]
 
 
 def _scores(scope: Scope) -> "ProjectScores":
     from webapp.scoring import score_clips  # the first page needs none of the metrics
 
     with services().project.read() as session:
-        return score_clips(session, _clips(session, scope))
+        return score_clips(session, scope.clips(session))
 
 
 @page.get("/scores")

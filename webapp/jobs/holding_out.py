@@ -45,7 +45,7 @@ def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
             if tracked is not None:
                 # Propagation leans on the correction, so it must lean on one that has not seen the hidden labels.
                 mode = subject.runs["corrected"].settings["mode"]
-                correction = corrected(video, tracked, keys, mode, share(part, 0, 2)).as_skeleton(skeleton)
+                correction = corrected(video, clip, tracked, keys, mode, share(part, 0, 2)).as_skeleton(skeleton)
                 twins["corrected"][hidden] = correction[hidden]
                 guide, part = _laid_over(unlearnt, correction, ~passed_over), share(part, 1, 2)
             pieces = ranges.union([[frame, frame] for frame in np.flatnonzero(hidden).tolist()], [])

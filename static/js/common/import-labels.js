@@ -3,6 +3,7 @@
 import { post, putFile, send } from "./api.js";
 import { openDialog, toast } from "./dialog.js";
 import { field, h, patch, select, withValue } from "./dom.js";
+import { captioned } from "./export.js";
 import { count, frameSpan, spoken } from "./format.js";
 
 /** @typedef {{option: string, message: string, choices: string[]}} Question */
@@ -27,7 +28,11 @@ import { count, frameSpan, spoken } from "./format.js";
 
 /** For each answer, its field's caption and its choices'. @type {Record<string, [string, Record<string, string>]>} */
 const CAPTIONS = {
-  kind: ["Take as", { labels: "A person's labels", predictions: "A model's predictions", marked: "As the file marks each point" }],
+  kind: ["Take as", {
+    labels: "A person's labels",
+    predictions: "A model's predictions",
+    marked: "As the file marks each point",
+  }],
   source_clip: ["The file's clip", {}],
   scale: ["Picture size", { yes: "Scale the poses to this clip", no: "Keep the coordinates" }],
   numbering: ["Frames", {
@@ -39,10 +44,7 @@ const CAPTIONS = {
   }],
 };
 
-/** @param {string[]} values @param {(value: string) => string} caption @returns {[string, string][]} */
-const captioned = (values, caption) => values.map((value) => [value, caption(value)]);
-
-/** @typedef {(change: Record<string, unknown>) => unknown} Answer */
+/** @typedef {(change: Record<string, unknown>) => void} Answer */
 
 /** @param {Question} question @param {any} value @param {Answer} answer */
 function questionField({ option, choices }, value, answer) {
@@ -59,44 +61,60 @@ function questionField({ option, choices }, value, answer) {
 }
 
 /** @param {string} title @param {import("./dom.js").Child} rows */
-const list = (title, rows) => h("div", { class: "stack" }, h("h3", {}, title), h("div", { class: "stack choices" }, rows));
+const list = (title, rows) =>
+  h("div", { class: "stack" }, h("h3", {}, title), h("div", { class: "stack choices" }, rows));
 
 /** @param {string} caption @param {Node} control */
 const pairRow = (caption, control) => h("label", { class: "columns" }, h("span", { class: "cut" }, caption), control);
 
 /** @param {Preview} preview @param {Record<string, any>} answers @param {Answer} answer */
 function mappings({ joints = [], clip_joints = [], people = [], clip_people = [] }, answers, answer) {
-  /** A choice takes its target from whichever row had it. @param {string} name @param {string | number} key @param {unknown} to */
+  /**
+   * A choice takes its target from whichever row had it.
+   * @param {string} name @param {string | number} key @param {unknown} to
+   */
   const remap = (name, key, to) => {
-    const others = Object.entries(answers[name] ?? {}).filter(([, old]) => old !== to || ["", "new", "skip"].includes(old));
+    const others = Object.entries(answers[name] ?? {})
+      .filter(([, old]) => old !== to || ["", "new", "skip"].includes(old));
     answer({ [name]: { ...Object.fromEntries(others), [key]: to } });
   };
   const ours = captioned(["", ...clip_joints], (name) => spoken(name) || "Leave out");
   const targets = captioned([...clip_people.map(String), "new", "skip"], (to) =>
     ({ new: "A new person", skip: "Leave out" })[to] ?? `Person ${to}`);
   return h("div", { class: "columns top" },
-    list("Joints", joints.map(([theirs, to]) => pairRow(theirs, select(ours, to, (name) => remap("joint_map", theirs, name))))),
+    list("Joints", joints.map(([theirs, to]) =>
+      pairRow(theirs, select(ours, to, (name) => remap("joint_map", theirs, name))))),
     people.length > 0 && list("People", people.map(({ track, poses, to }) =>
-      pairRow(`Track ${track}, ${count(poses, "pose")}`, select(targets, to, (who) => remap("people", track, Number(who) || who))))));
+      pairRow(`Track ${track}, ${count(poses, "pose")}`,
+        select(targets, to, (who) => remap("people", track, Number(who) || who))))));
 }
 
 /** @param {Preview} preview */
-const gains = ({ labels = 0, predictions = 0 }) => `${count(labels, "labelled point")} and ${count(predictions, "predicted point")}`;
+const gains = ({ labels = 0, predictions = 0 }) =>
+  `${count(labels, "labelled point")} and ${count(predictions, "predicted point")}`;
 
-/** @param {Preview} preview @param {Map<string, Question>} asked @param {Record<string, any>} answers @param {Answer} answer */
+/**
+ * @param {Preview} preview @param {Map<string, Question>} asked
+ * @param {Record<string, any>} answers @param {Answer} answer
+ */
 function details(preview, asked, answers, answer) {
   const { question, read, frames, conflicts } = preview;
   const fields = [...asked.values()].map((one) =>
     questionField(one, answers[one.option] ?? (one.option === "kind" ? preview.kind : null), answer));
-  const offset = h("input", { type: "number", value: answers.offset ?? 0, onchange: withValue((by) => answer({ offset: Number(by) })) });
-  const overwrite = h("input", { type: "checkbox", checked: answers.overwrite, onchange: () => answer({ overwrite: !answers.overwrite }) });
+  const offset = h("input", {
+    type: "number", value: answers.offset ?? 0, onchange: withValue((by) => answer({ offset: Number(by) })),
+  });
+  const overwrite = h("input", {
+    type: "checkbox", checked: answers.overwrite, onchange: () => answer({ overwrite: !answers.overwrite }),
+  });
   return [
     h("p", { role: "status" },
       read && `${preview.format}: ${count(read.poses, "pose")} with ${count(read.points, "point")}. `,
       frames && h("strong", {}, `Adds ${gains(preview)} on ${frameSpan(frames.first, frames.last)}.`),
       question && h("strong", {}, `${question.message}.`)),
     h("div", { class: "columns" }, fields, field("Add to every frame number", offset)),
-    h("label", { class: "row", hidden: !conflicts }, overwrite, `Replace ${count(conflicts ?? 0, "label")} that the file has elsewhere`),
+    h("label", { class: "row", hidden: !conflicts },
+      overwrite, `Replace ${count(conflicts ?? 0, "existing label")} where the file differs`),
     h("ul", { class: "muted" }, preview.notes?.map((note) => h("li", {}, note))),
     read && mappings(preview, answers, answer),
   ];
@@ -115,7 +133,8 @@ export async function openImport(clip, onDone) {
   /** @type {Promise<Preview | undefined>} */
   let latest = Promise.resolve(undefined);
 
-  const say = (text = "", style = "muted") => Object.assign(status, { textContent: text, className: style, hidden: !text });
+  const say = (text = "", style = "muted") =>
+    Object.assign(status, { textContent: text, className: style, hidden: !text });
   /** Show a preview, unless a newer one was asked for meanwhile. @param {Promise<Preview>} coming */
   const show = (coming) => {
     const mine = coming.then((preview) => {
@@ -137,7 +156,9 @@ export async function openImport(clip, onDone) {
   const preview = () => post(`/clips/${clip.id}/imports/${upload}/preview`, answers);
   /** @type {Answer} */
   const answer = (change) => {
-    answers = { ...answers, ...change, ...("joints" in change && { joint_map: {} }), ...("source_clip" in change && { people: {} }) };
+    answers = { ...answers, ...change };
+    if ("joints" in change) delete answers.joint_map;
+    if ("source_clip" in change) delete answers.people;
     show(preview());
   };
   const drop = () => {
@@ -166,7 +187,8 @@ export async function openImport(clip, onDone) {
   const chooser = h("input", { type: "file", multiple: true, class: "chooser", onchange });
   const submit = async () => {
     const seen = await latest;
-    if (!seen || seen.question) throw new Error(seen ? "Answer the question first." : "Choose a file that can be imported.");
+    if (!seen) throw new Error("Choose a file that can be imported.");
+    if (seen.question) throw new Error("Answer the question first.");
     const done = await post(`/clips/${clip.id}/imports/${upload}`, answers);
     upload = "";
     toast(done.edit ? `Imported ${gains(done)}. One Undo takes them back.` : "Nothing was changed.");

@@ -51,15 +51,19 @@ const xTick = (share, text) => shape("text", { x: across(share), y: up(0) + 17 }
 export function lineChart(x, y, series) {
   const lines = series.map(({ layer, points }) => {
     const at = points.map((point) => ({ cx: across(point.x / x.top), cy: up(point.y / y.top) }));
-    const links = points.flatMap(({ href, title = "" }, index) =>
-      href ? [shape("a", { href, tabindex: -1 }, shape("title", {}, title), shape("circle", { ...at[index], r: 3 }))] : []);
+    const links = points.flatMap(({ href, title = "" }, index) => (href
+      ? [shape("a", { href, tabindex: -1 }, shape("title", {}, title), shape("circle", { ...at[index], r: 3 }))]
+      : []));
     const line = shape("polyline", { points: at.map(({ cx, cy }) => `${cx},${cy}`).join(" ") });
     return shape("g", { class: `layer-${layer}` }, line, ...links);
   });
   return frame(x.label, y, series, [...ticks(x.top).map((tick) => xTick(tick / x.top, String(tick))), ...lines]);
 }
 
-/** A point's `x` is its place in `groups`. @param {string} label @param {string[]} groups @param {Axis} y @param {Series[]} series */
+/**
+ * A point's `x` is its place in `groups`.
+ * @param {string} label @param {string[]} groups @param {Axis} y @param {Series[]} series
+ */
 export function barChart(label, groups, y, series) {
   const share = 0.76 / series.length;
   const bars = series.flatMap(({ layer, points }, place) => points.map((point) => {

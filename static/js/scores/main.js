@@ -44,8 +44,11 @@ function unscored(report) {
 async function load() {
   /** @type {Report} */
   const report = await get("/scores", scope);
-  const advice = !Object.keys(report.tracks).length && h("p", { class: "muted" }, "Confirm or fix a few keyframes first.");
-  const content = report.message ? [h("div", { class: "card empty" }, h("h2", {}, report.message), advice)] : sections(report);
+  const advice = !Object.keys(report.tracks).length
+    && h("p", { class: "muted" }, "Confirm or fix a few keyframes first.");
+  const content = report.message
+    ? [h("div", { class: "card empty" }, h("h2", {}, report.message), advice)]
+    : sections(report);
   patch(notice, unscored(report));
   notice.hidden = !notice.hasChildNodes() && !report.job;
   page.replaceChildren(notice, ...content);

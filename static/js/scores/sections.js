@@ -59,6 +59,8 @@ function summary(report) {
     layers.some(([, layer]) => layer.unmoved) && "Labels accepted unmoved from a layer flatter that layer.",
     new Set(layers.map(([, layer]) => layer.points)).size > 1
       && "Not everyone has every layer, so the layers are scored on different labels. Compare them by clip.",
+    Object.values(report.tracks).some((track) => track.started_from.length)
+      && "A keyframe that the tracker started from is left out.",
     report.handed_back > 0 && `${count(report.handed_back, "label")} that a layer only repeats are left out.`,
   ];
   return section("Summary", ["summary.csv", "report.json"],
@@ -133,7 +135,8 @@ function worstFrames(report) {
   const several = Object.keys(report.tracks).length > 1;
   const lists = Object.entries(report.layers).map(([layer, { iou_by_frame }]) =>
     [...iou_by_frame].sort((a, b) => a.iou - b.iou).slice(0, WORST_FRAMES).map((pose) => [
-      h("a", { href: frameLink(report, pose), "data-layer": layer }, several && `${pose.clip}, `, `frame ${pose.frame}`),
+      h("a", { href: frameLink(report, pose), "data-layer": layer },
+        several && `${pose.clip}, `, `frame ${pose.frame}`),
       h("span", { class: "muted" }, ` IoU ${figure(pose.iou, 2)}`),
     ]));
   const length = Math.max(...lists.map((list) => list.length));

@@ -18,7 +18,15 @@
  * @property {FrameScore[]} iou_by_frame
  */
 
-/** @typedef {{clip: number, person: number, held_out: string[], waiting: string[], too_few_keyframes: string[]}} Track */
+/**
+ * @typedef {object} Track
+ * @property {number} clip
+ * @property {number} person
+ * @property {number[]} started_from
+ * @property {string[]} held_out
+ * @property {string[]} waiting
+ * @property {string[]} too_few_keyframes
+ */
 
 /**
  * @typedef {object} Report

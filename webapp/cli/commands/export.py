@@ -1,39 +1,53 @@
+"""`posemend export`: a project's poses as a data set."""
+
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import click
 
-from posecore.errors import InputError
+from webapp.cli import data_options
 from webapp.cli.terminal import progress_bar
 
 
-@click.command("export")
+@click.command()
 @click.argument("project", type=click.Path(path_type=Path))
-@click.option("-o", "--out", required=True, type=click.Path(path_type=Path), help="A new folder, or a .zip.")
-@click.option("--clip", "wanted", multiple=True, help="A clip's name or id; may be repeated. Default: all.")
+@click.option("-o", "--out", type=click.Path(path_type=Path), help="A new folder, or a .zip.")
+@data_options.to
+@click.option("--clip", "wanted", multiple=True, help="A clip's name or id; may be repeated.  [default: all]")
 @click.option(
     "--frames",
-    type=click.Choice(["reviewed", "all"]),
+    type=click.Choice(["human", "reviewed", "all"]),
     default="reviewed",
     show_default=True,
-    help="The poses that a person placed or accepted in full, or the machine's as well.",
+    help="reviewed: poses whose joints a person placed or accepted; human: those with a joint placed by hand.",
 )
 @click.option("--images/--no-images", default=True, help="Write the frames beside the poses (the default), or not.")
-def command(
-    project: Path, out: Path, wanted: tuple[str, ...], frames: Literal["reviewed", "all"], images: bool
-) -> None:
-    """Write a project's poses as COCO keypoints."""
-    from webapp.export import export_project
+@data_options.skeleton
+@data_options.split
+@data_options.seed
+@click.option("--count", is_flag=True, help="Only show how many poses each choice of --frames gives.")
+def command(project: Path, out: Path | None, to: str | None, wanted: tuple[str, ...], count: bool, **more: Any) -> None:
+    """Write a project's poses as a data set, with their frames and a manifest."""
+    from webapp.clip_names import clips_called
+    from webapp.export import count_poses, export_project
+    from webapp.export_request import ExportRequest, chosen_clips
     from webapp.store.clips import all_clips
     from webapp.store.project import Project
 
+    if not (out or count):
+        raise click.UsageError("Missing option '-o' / '--out'.")
     with Project(project) as opened:
         with opened.read() as session:
-            names = {clip.id: {clip.name, str(clip.id)} for clip in all_clips(session)}
-        if unknown := set(wanted).difference(*names.values()):
-            raise InputError(f"{project}: it has no clip called {min(unknown)}")
-        clip_ids = [clip_id for clip_id, known_as in names.items() if not wanted or known_as & set(wanted)]
+            clips = [clip.id for name in wanted for clip in clips_called(all_clips(session), name)]
+            request = ExportRequest.model_construct(clips=clips or None, format=to or "coco", **more)
+            if count or not out:
+                click.echo(f"{'id':>5}{'human':>10}{'reviewed':>10}{'all':>10}  clip")
+                for clip in chosen_clips(session, request):
+                    counts = "".join(f"{poses:10,}" for poses in count_poses(session, clip).values())
+                    click.echo(f"{clip.id:5}{counts}  {clip.name}")
+                return
         with progress_bar("Exporting") as progress:
-            clips = export_project(opened, clip_ids, out, which=frames, images=images, progress=progress)["clips"]
-    poses, count = (sum(clip[key] for clip in clips) for key in ("poses", "frames"))
-    click.echo(f"Wrote {poses:,} poses on {count:,} frames to {out}")
+            manifest = export_project(opened, request, out, progress)
+    data_options.echo_notes(manifest["notes"])
+    frames = sum(clip["frames"] for clip in manifest["clips"])
+    click.echo(f"Wrote {manifest['poses']:,} poses on {frames:,} frames to {out}")

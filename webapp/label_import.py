@@ -1,0 +1,182 @@
+"""Importing another tool's labels, or any model's predictions, into a clip: a preview, then one edit."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from posecore.errors import InputError
+from posecore.formats.dataset import ACCEPTED, UNKNOWN, Dataset, Hints, Unclear, name_parts
+from posecore.formats.placing import Placing, Target, joint_targets, placed
+from posecore.formats.reading import read_labels
+from posecore.poses import ABSENT, Poses, torso_sizes
+from posecore.video import StoredClip
+from webapp.import_request import ImportRequest
+from webapp.store import log
+from webapp.store.changes import Change
+from webapp.store.clips import people_of
+from webapp.store.imported import Arrival, label_changes, label_points, prediction_changes
+from webapp.store.people_operations import newcomer
+from webapp.store.project import Project
+from webapp.store.skeletons import as_skeleton
+from webapp.store.tables import ClipRow, Edit, Person
+from webapp.store.values import current_values
+
+MAX_PEOPLE = 200
+_MAX_COORDINATE = 1e6
+_SAME_PERSON = 0.6
+"""Two tracks are one person's if their joints are typically within this many torsos of each other."""
+
+
+@dataclass
+class LabelImport:
+    """`name` is what messages and the log call the file."""
+
+    project: Project
+    clip_id: int
+    path: Path
+    name: str
+    request: ImportRequest
+
+    def __post_init__(self) -> None:
+        self._shown: dict[str, Any] = {"question": None}
+        with self.project.read() as session:
+            clip = session.get_one(ClipRow, self.clip_id)
+            skeleton = as_skeleton(clip.skeleton)
+        with StoredClip(self.project.media(clip.media)) as video:
+            self._target = Target(clip.name, skeleton, clip.frames, (clip.width, clip.height), video.files)
+
+    def preview(self) -> dict[str, Any]:
+        """What `apply` would do. With a `question`, it holds only what could be worked out before that came up."""
+        try:
+            arrivals = self._arrivals()
+        except Unclear as asked:
+            return self._shown | {"question": {"option": asked.option, "message": str(asked), "choices": asked.choices}}
+        with self.project.read() as session:
+            clip = session.get_one(ClipRow, self.clip_id)
+            self._plan(session, clip, arrivals, "")
+        return self._shown
+
+    def apply(self, author: str) -> tuple[Edit | None, dict[str, Any]]:
+        """Make the edit; None if the clip has all of it already. Also returns the preview of what was done."""
+        arrivals = self._arrivals()
+        with self.project.write() as session:
+            clip = session.get_one(ClipRow, self.clip_id)
+            if as_skeleton(clip.skeleton) != self._target.skeleton:
+                raise InputError(f"{clip.name}: its skeleton was changed meanwhile; import the file again")
+            changes: list[Change] = []
+            for person, arrival, points in self._plan(session, clip, arrivals, author):
+                if person is None:
+                    person, joining = newcomer(session, clip)
+                    changes.append(joining)
+                changes += label_changes(person, points) + prediction_changes(session, person, arrival, self.name)
+            draft = log.Draft(f"Import {name_parts(self.name)[1]}", self._shown["frames"]["first"], changes)
+            return log.commit(session, clip, log.Sender(author, "import", secrets.token_hex(16)), draft), self._shown
+
+    def _arrivals(self) -> dict[int, Arrival]:
+        """The file's poses by track, on the clip's frames and joints."""
+        request, target = self.request, self._target
+        data = read_labels(self.path, Hints(target.size, request.joints, skip_replaced=True), self.name)
+        self._shown |= {
+            "format": data.kind,
+            "read": {"poses": int(data.poses.present.sum()), "points": int((data.poses.state != ABSENT).sum())},
+            "joints": list(joint_targets(data.skeleton, target.skeleton, request.joint_map).items()),
+            "clip_joints": target.skeleton.joints,
+            "notes": data.notes,
+        }
+        by_name = {name for _, name in self._shown["joints"]}
+        data = placed(data, target, Placing(**{each.name: getattr(request, each.name) for each in fields(Placing)}))
+        if np.nanmax(np.abs(data.poses.xy)) > _MAX_COORDINATE:
+            raise InputError(f"{self.name}: it has a point over a million pixels from the picture")
+        if len(tracks := np.unique(data.track_id).tolist()) > MAX_PEOPLE:
+            raise InputError(f"{self.name}: it has {len(tracks):,} tracks in one clip; the limit is {MAX_PEOPLE}")
+        frames = np.array([image.frame_id for image in data.images])[data.image_index]
+        named = np.array([joint in by_name for joint in target.skeleton.joints])
+        kind, labelled = _labelled(data, request.kind, named)
+        notes = list(data.notes)
+        if derived := np.array(target.skeleton.joints)[~named & data.poses.state.any(axis=0)].tolist():
+            notes.append(f"Estimated from other joints, and so never a label: {', '.join(derived)}.")
+        self._shown |= {
+            "kind": kind,
+            "frames": {"first": int(frames.min()), "last": int(frames.max()), "count": len(np.unique(frames))},
+            "notes": notes,
+        }
+        by_hand, order = ~data.by_machine & (data.source != ACCEPTED), np.argsort(frames, kind="stable")
+        rows = {track: order[data.track_id[order] == track] for track in tracks}
+        return {track: Arrival(frames[at], data.poses[at], labelled[at], by_hand[at]) for track, at in rows.items()}
+
+    def _plan(
+        self, session: Session, clip: ClipRow, arrivals: dict[int, Arrival], author: str
+    ) -> list[tuple[Person | None, Arrival, dict[int, dict[str, Any]]]]:
+        """For each track that is taken: its person, or None for a new one; its poses; and the labels to store."""
+        people = people_of(session, clip)
+        chosen = _people(session, people, arrivals, self.request)
+        plan, counts = [], {"labels": 0, "predictions": 0, "conflicts": 0}
+        for track, person in chosen.items():
+            arrival, overwrite = arrivals[track], self.request.overwrite
+            points, conflicts = label_points(session, person, clip.skeleton.joint_ids, arrival, author, overwrite)
+            plan.append((person, arrival, points))
+            counts["labels"] += sum(point[2] != ABSENT for by_joint in points.values() for point in by_joint.values())
+            counts["predictions"] += int(arrival.predicted.sum())
+            counts["conflicts"] += conflicts
+        goes_to = {track: person.number if person else "new" for track, person in chosen.items()}
+        self._shown |= counts | {
+            "people": [{"track": t, "poses": len(a.frames), "to": goes_to.get(t, "skip")} for t, a in arrivals.items()],
+            "clip_people": [person.number for person in people],
+        }
+        if trimmed := sum(frame not in clip.kept for _, arrival, _ in plan for frame in arrival.frames.tolist()):
+            self._shown["notes"].append(f"Poses on trimmed frames are kept, but not shown: {trimmed:,}.")
+        return plan
+
+
+def _labelled(data: Dataset, kind: str | None, named: np.ndarray) -> tuple[str, np.ndarray]:
+    """What the points are taken as, and (poses, joints) those that become labels."""
+    there = data.poses.state != ABSENT
+    if kind is None:
+        if (there & (data.source == UNKNOWN) & ~data.by_machine & named).any():
+            question = f"{data.name}: say whether a person labelled these poses, or a model predicted them"
+            raise Unclear(question, "kind", ["labels", "predictions"])
+        human = there & ~data.by_machine & named
+        kind = "marked" if human.any() and data.by_machine.any() else "labels" if human.any() else "predictions"
+    if kind != "marked":
+        return kind, np.broadcast_to(named & (kind == "labels"), there.shape)
+    # A missing joint is settled as absent only in a pose that is all a person's.
+    return kind, named & np.where(there, ~data.by_machine, ~data.by_machine.any(axis=1, keepdims=True))
+
+
+def _people(
+    session: Session, people: Sequence[Person], arrivals: dict[int, Arrival], request: ImportRequest
+) -> dict[int, Person | None]:
+    """As the user chose; else the nearest; else one who has no pose on those frames and the same number, or none."""
+    free = {person.number: person for person in people}
+    chosen: dict[int, Person | None] = {}
+    for named, to in request.people.items():
+        if named not in map(str, arrivals):
+            raise InputError(f"The file has no track {named}; it has {', '.join(map(str, arrivals))}")
+        if isinstance(to, int) and to not in free:
+            raise InputError(f"Track {named} cannot go to person {to}, who is not in the clip or has another track")
+        if to != "skip":
+            chosen[int(named)] = None if to == "new" else free.pop(to)
+    open_tracks = [track for track in arrivals if str(track) not in request.people]
+    pairs = []
+    for number, person in free.items():
+        known = current_values(session, person, range(person.clip.frames)).poses
+        for track in open_tracks:
+            apart = _torsos_apart(arrivals[track].poses, known[arrivals[track].frames])
+            if apart is None and (number == track or not known.present.any()):
+                apart = _SAME_PERSON - 1e-6 * (number == track)
+            if apart is not None and apart <= _SAME_PERSON:
+                pairs.append((apart, track, number))
+    for _, track, number in sorted(pairs):
+        if track not in chosen and number in free:
+            chosen[track] = free.pop(number)
+    return {track: chosen.get(track) for track in arrivals if track in chosen or track in open_tracks}
+
+
+def _torsos_apart(poses: Poses, others: Poses) -> float | None:
+    apart = np.linalg.norm(poses.xy - others.xy, axis=2) / np.fmax(torso_sizes(poses.skeleton, poses.xy), 1)[:, None]
+    return float(np.nanmedian(apart)) if np.isfinite(apart).any() else None
