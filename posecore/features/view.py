@@ -12,6 +12,9 @@ from numba import njit
 from posecore.features.filter_bank import SIDE
 from posecore.features.hog import OUTSIDE, hog
 
+BORDER = SIDE // 2 + 1
+"""Places that a view's picture has beyond its own: half a part's window, and the ring that HOG drops."""
+
 
 def cut_out(image: np.ndarray, to_image: np.ndarray, width: int, height: int) -> np.ndarray:
     """Resample part of a picture. `to_image` is the 2x3 similarity from the cut-out's pixels to the picture's."""
@@ -64,13 +67,16 @@ class View:
     def to_places(self, xy: np.ndarray) -> np.ndarray:
         return (xy - self.origin) @ self.axes.T / self.spacing**2
 
+    def picture(self, image: np.ndarray, cell: int) -> np.ndarray:
+        """The view's pixels, `cell` to a place, with `BORDER` more places all round."""
+        first_pixel = self.to_pixels(np.full(2, 0.5 / cell - 0.5 - BORDER))
+        width, height = (cell * (places + 2 * BORDER) for places in (self.columns, self.rows))
+        return cut_out(image, np.c_[self.axes.T / cell, first_pixel], width, height)
+
     def features(self, image: np.ndarray, cell: int) -> np.ndarray:
         """The HOG map on which a filter bank responds once for each place. Cells beyond the picture say so."""
-        border = SIDE // 2 + 1  # half a filter, and the ring that HOG drops
-        first_pixel = self.to_pixels(np.full(2, 0.5 / cell - 0.5 - border))
-        width, height = (cell * (places + 2 * border) for places in (self.columns, self.rows))
-        features = hog(cut_out(image, np.c_[self.axes.T / cell, first_pixel], width, height), cell)
-        _mark_outside(features, self.to_pixels(np.full(2, 1.0 - border)), self.axes, *image.shape[:2])
+        features = hog(self.picture(image, cell), cell)
+        _mark_outside(features, self.to_pixels(np.full(2, 1.0 - BORDER)), self.axes, *image.shape[:2])
         return features
 
 
