@@ -211,9 +211,7 @@ def fitted(data: Dataset) -> Dataset:
         data = replace(
             data, images=[replace(i, file_name=f"{stem}.jpg") for i, stem in zip(data.images, stems, strict=True)]
         )
-        data = data.noting(
-            f"Pictures were renamed to give each label file a name of its own; {PICTURE_LIST} lists them."
-        )
+        data = data.noting("The pictures' names clash or are not safe, so they are written as CLIP_NAME.jpg.")
     return data.rows(data.poses.present)
 
 

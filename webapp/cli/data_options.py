@@ -67,6 +67,10 @@ def asking() -> Iterator[None]:
         raise InputError(f"{question} ({f'{option.split()[0]} {choices}' if choices else option})") from question
 
 
+def counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
 def echo_notes(notes: Iterable[str]) -> None:
     for note in notes:
         click.echo(f"Note: {note}", err=True)

@@ -10,6 +10,7 @@ import click
 from posecore.errors import InputError
 from posecore.formats.catalogue import FORMATS
 from webapp.cli import data_options, options
+from webapp.cli.data_options import counted
 from webapp.cli.terminal import progress_bar
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ def command(
             written = write_file(data, out, settings, progress)
             notes, poses, points = written.notes, len(written.poses), (written.poses.state > 0).sum()
     data_options.echo_notes(notes)
-    click.echo(f"Read {kind}. Wrote {poses:,} poses with {points:,} points to {out}")
+    click.echo(f"Read {kind}. Wrote {counted(poses, 'pose')} with {counted(points, 'point')} to {out}")
 
 
 def _on_video(data: "Dataset", clip: "Clip", video: Path) -> "Dataset":

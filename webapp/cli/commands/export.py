@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from webapp.cli import data_options
+from webapp.cli.data_options import counted
 from webapp.cli.terminal import progress_bar
 
 
@@ -50,4 +51,4 @@ def command(project: Path, out: Path | None, to: str | None, wanted: tuple[str, 
             manifest = export_project(opened, request, out, progress)
     data_options.echo_notes(manifest["notes"])
     frames = sum(clip["frames"] for clip in manifest["clips"])
-    click.echo(f"Wrote {manifest['poses']:,} poses on {frames:,} frames to {out}")
+    click.echo(f"Wrote {counted(manifest['poses'], 'pose')} on {counted(frames, 'frame')} to {out}")

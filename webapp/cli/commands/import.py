@@ -7,6 +7,7 @@ import click
 
 from posecore.errors import InputError
 from webapp.cli import data_options
+from webapp.cli.data_options import counted
 
 
 def _pairs(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -78,13 +79,13 @@ def _described(shown: dict[str, Any], overwrite: bool) -> str:
     joints = ", ".join(joint + f" as {to}" * (to != joint) for joint, to in shown["joints"] if to)
     goes = {"new": "a new person", "skip": "nobody"}
     lines = [
-        f"Read {shown['format']}: {read['poses']:,} poses with {read['points']:,} points.",
+        f"Read {shown['format']}: {counted(read['poses'], 'pose')} with {counted(read['points'], 'point')}.",
         f"Frames: {frames['count']:,}, from {frames['first']} to {frames['last']}.",
         f"Joints: {joints}.",
         *(f"Track {p['track']} goes to {goes.get(p['to'], 'person ' + str(p['to']))}." for p in shown["people"]),
-        f"New points: {shown['labels']:,} labels and {shown['predictions']:,} predictions.",
+        f"New points: {counted(shown['labels'], 'label')} and {counted(shown['predictions'], 'prediction')}.",
     ]
     if shown["conflicts"]:
-        fate = "are replaced" if overwrite else "are kept; --overwrite replaces them"
-        lines.append(f"{shown['conflicts']:,} labels in the clip differ from the file's, and {fate}.")
+        fate = "replaced" if overwrite else "kept unless you give --overwrite"
+        lines.append(f"Labels that differ from the file's, {fate}: {shown['conflicts']:,}.")
     return "\n".join(lines)
