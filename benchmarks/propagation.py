@@ -185,7 +185,7 @@ def speed(shared: Path) -> None:
         with closing(Encoder(video, 30, {"preset": "veryfast", "g": "250"})) as encoder:
             for picture in sample.frames():
                 wide = cv2.copyMakeBorder(cv2.resize(picture, (960, 720)), 0, 0, 160, 160, cv2.BORDER_REFLECT)
-                encoder.write(av.VideoFrame.from_ndarray(wide, "rgb24"))
+                encoder.write(av.VideoFrame.from_ndarray(np.asarray(wide, np.uint8), "rgb24"))
         keys = Person("", sample, truth).keys(list(range(0, len(truth), 10)))
         propagate_frames(open_clip(video), keys, range(1, 2))  # loads the compiled kernels
 

@@ -77,7 +77,7 @@ def _swung(span: Span, bones: np.ndarray) -> np.ndarray:
 
 
 def _filtered(span: Span, stage: Stage, estimate: Estimate) -> np.ndarray:
-    """(2, frames, joints): the sure estimates of other frames, brought along the flow from the near and the far side."""
+    """(2, frames, joints): the sure estimates of other frames, carried by the flow from the near and the far side."""
     brought = np.array([estimate.points, estimate.points])
     heed = np.where(span.pinned, 1, 0.6 * estimate.chance**3)
     for way, step in enumerate((1, -1)):

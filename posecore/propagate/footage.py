@@ -41,7 +41,7 @@ class Footage:
     def walk(self, start: int, end: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """Follow a keyframe's joints as far as `end`, taking up the points on the way, and yield (frame, xy, chance).
 
-        A joint that leaves the picture is NaN from there on.
+        A joint that leaves the picture is NaN from there on; one that was placed beyond it stays.
         """
         step, keyframes = (1 if end > start else -1), np.flatnonzero(self.keys.present)
         first, pose, carried = start, self.keys.xy[start], np.ones(len(self.keys.skeleton))
@@ -56,12 +56,14 @@ class Footage:
             placed = np.isfinite(points[-2, :, 0])
             if np.isfinite(pose).any():
                 xy, chance = self.solve(self._span(frames, points, np.arange(len(points)), size))
-                outside = (xy < -0.5) | (xy > (self.clip.width - 0.5, self.clip.height - 0.5))
-                xy[outside.any(axis=-1)] = np.nan
+                xy[self._outside(xy) & ~self._outside(pose)] = np.nan
                 yield from zip(frames[1 : abs(end - first) + 1], xy[1:], carried * chance[1:], strict=False)
                 pose, carried = xy[-1], carried * chance[-1]
             pose, carried = np.where(placed[:, None], points[-2], pose), np.where(placed, 1, carried)
             first = frames[-1]
+
+    def _outside(self, xy: np.ndarray) -> np.ndarray:
+        return np.asarray(((xy < -0.5) | (xy > (self.clip.width - 0.5, self.clip.height - 0.5))).any(axis=-1))
 
     def _size(self, poses: np.ndarray) -> float:
         return body_size(self.keys.skeleton, poses, (self.clip.width, self.clip.height))

@@ -118,7 +118,7 @@ def neighbouring_frames(keys: Track, frame: int, gone: np.ndarray | None = None)
 def stale_frames(keys: Track, frame: int, gone: np.ndarray | None = None, removed: Sequence[int] = ()) -> range:
     """Every frame that an edit on `frame` can change. `keys` is as edited; `removed` names joints it took away."""
     marked = _marks(keys, gone)
-    used = marked.any(axis=0)
+    used = np.asarray(marked.any(axis=0))
     used[list(removed)] = True
     if not used.any():
         return range(len(keys))

@@ -105,8 +105,8 @@ def _grey(image: np.ndarray) -> np.ndarray:
 def lucas_kanade(first: np.ndarray, second: np.ndarray, points: np.ndarray, window: int) -> np.ndarray:
     """Where points of one grey crop are in another, each measured from its crop's origin. Lost ones stay put."""
     inside = as_xy(points * TORSO).astype(np.float32)
-    found, ok, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
-        first, second, inside, None, winSize=(window, window), maxLevel=2, criteria=(3, 10, 0.03)
+    found, ok, _ = cv2.calcOpticalFlowPyrLK(
+        first, second, inside, inside.copy(), winSize=(window, window), maxLevel=2, criteria=(3, 10, 0.03)
     )
     return np.asarray(as_points(np.where(ok, found, inside)) / TORSO)
 

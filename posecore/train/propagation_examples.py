@@ -54,19 +54,16 @@ def given_points(track: Track, frames: range, kind: str, rng: np.random.Generato
             if 0 <= frame < len(track):
                 xy[row] = track.xy[frame]
     if kind == "fixed":
-        row = rng.integers(2, len(frames) - 2)
+        row = int(rng.integers(2, len(frames) - 2))
         xy[row + 1, few] = track.xy[frames[row], few]
     return xy
 
 
-def make_example(
-    group: str, images: Sequence[np.ndarray], track: Track, frames: range, xy: np.ndarray, guide: Track | None
-) -> Example:
+def make_example(group: str, images: Sequence[np.ndarray], track: Track, frames: range, xy: np.ndarray) -> Example:
     """The span over `frames`, which may skip and run backwards, with the points `xy` given."""
     times = np.r_[1 - len(frames), : len(frames), 2 * len(frames) - 2]
     torso = body_size(track.skeleton, xy[1:-1], images[0].shape[:2])
-    hints = None if guide is None else guide[list(frames)]
-    span = build_span((images[frame] for frame in frames), track.skeleton, xy, times, torso, hints)
+    span = build_span((images[frame] for frame in frames), track.skeleton, xy, times, torso)
     labels, free = track[list(frames)], ~span.pinned
     evidence = Evidence.of(span)
     spent = np.empty(0, np.uint8)  # the crops are not needed again, and there are many examples
@@ -78,10 +75,6 @@ def make_example(
     return Example(group, evidence, truth, sizes.astype(np.float32), visible)
 
 
-def _guide(path, number, images, track):
-    return None
-
-
 def draw_examples(folder: Path) -> Iterator[Example]:
     """Spans from every NAME.mp4 with a NAME.json in the folder, whose name is their group's."""
     rng, paths = np.random.default_rng(0), sorted(folder.glob("*.json"))
@@ -90,8 +83,7 @@ def draw_examples(folder: Path) -> Iterator[Example]:
             images = list(clip.frames())
         # Small sets, and long clips, give more spans each.
         plenty = max(1.0, 3 / len(paths) ** 0.7) * max(1.0, len(images) / 60) ** 0.5
-        for number, track in read_coco(path).tracks(len(images)).items():
-            guide = _guide(path, number, images, track)
+        for track in read_coco(path).tracks(len(images)).values():
             for (gap, speed, kind), count in SPAN_KINDS.items():
                 starts = np.flatnonzero(track.present[: -gap * speed] & track.present[gap * speed :])
                 for start in rng.permutation(starts)[: int(count * plenty + rng.random())]:
@@ -99,4 +91,4 @@ def draw_examples(folder: Path) -> Iterator[Example]:
                     frames = frames[::-1] if kind == "open" and rng.random() < 0.25 else frames
                     xy = given_points(track, frames, kind, rng)
                     if track.present[list(frames[1:-1])].any():
-                        yield make_example(folder.name, images, track, frames, xy, guide)
+                        yield make_example(folder.name, images, track, frames, xy)

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from posecore.propagate import implied_absence, neighbouring_frames, stale_frames
+from posecore.sample import sample_track
+from tests.posecore.propagate.making import keys_on, take_away
+
+TRUTH = sample_track(200)
+
+
+@pytest.mark.parametrize(
+    ("frame", "frames"), [(20, range(11, 30)), (24, range(21, 30)), (10, range(20)), (30, range(21, 61))]
+)
+def test_an_edit_refreshes_the_spans_beside_it_first(frame, frames):
+    assert neighbouring_frames(keys_on(TRUTH, 10, 20, 30), frame) == frames
+
+
+def test_an_edit_makes_two_spans_on_each_side_stale():
+    assert stale_frames(keys_on(TRUTH, *range(0, 200, 10)), 100) == range(81, 120)
+
+
+def test_taking_away_the_last_point_makes_everything_stale():
+    assert stale_frames(keys_on(TRUTH), 100, removed=[3]) == range(200)
+
+
+def test_a_joint_is_absent_once_two_keyframes_in_a_row_leave_it_out():
+    keys = keys_on(TRUTH, 0, 10, 20, 30, 40)
+    take_away(keys, 10, 1)
+    take_away(keys, [10, 20], 2)
+    assert np.argwhere(implied_absence(keys)).tolist() == [[10, 2]]
+
+
+def test_keyframes_with_a_few_fixes_say_nothing_of_the_other_joints():
+    keys = keys_on(TRUTH, 0, 4, 6, 10)
+    take_away(keys, [4, 6], slice(2, None))
+    assert not implied_absence(keys).any()
