@@ -102,6 +102,16 @@ def test_a_layer_that_learnt_is_scored_only_on_keyframes_that_it_was_not_given(a
     assert (sample.shown().source[5] == "corrected").all(), "a held-out run is never a current value"
 
 
+def test_a_keyframe_is_not_filled_from_across_the_persons_absence(api, sample, truth, copying):
+    sample.put_layer("tracked", moved(truth, 3))
+    sample.label_from(truth, [0, 10, 40])
+    sample.on_frames("presence", 20, 30, present=False)
+    poses = hold_out(api)["layers"]["propagated"]["iou_by_frame"]
+    given = [(frames.start, np.flatnonzero(keys).tolist()) for frames, keys, _ in copying["propagated"]]
+    assert given == [(0, [10]), (10, [0])]
+    assert poses[2]["iou"] == pytest.approx(21 / 27, abs=1e-4), "with no label left in its stay, it is the tracker's"
+
+
 def test_a_correction_that_saw_no_label_is_scored_as_it_is(api, sample, truth):
     sample.put_layer("tracked", moved(truth, 12))
     sample.put_layer("corrected", moved(truth, 6))

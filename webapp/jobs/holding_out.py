@@ -7,7 +7,7 @@ import numpy as np
 from posecore.poses import ABSENT, Track
 from posecore.progress import Progress
 from posecore.propagate import propagate_frames
-from posecore.video import StoredClip
+from posecore.video import Clip, StoredClip
 from webapp.jobs.running import share
 from webapp.jobs.tracking import corrected
 from webapp.scoring import Subject, twin_of
@@ -16,7 +16,7 @@ from webapp.store.layers import save_layer
 from webapp.store.project import Project
 from webapp.store.runs import LAYERS, read_run
 from webapp.store.tables import Job, Person
-from webapp.store.values import machine_values, rejected
+from webapp.store.values import away, machine_values, rejected
 
 
 def run_score(project: Project, job: Job, progress: Progress) -> None:
@@ -34,6 +34,7 @@ def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
         unlearnt = machine_values(session, person, frames, set(LAYERS) - set(subject.learners)).poses
         tracked = read_run(session, subject.runs["tracked"], frames) if "corrected" in subject.learners else None
         passed_over = rejected(person, "corrected", frames)
+        stays = ranges.without([[0, clip.frames - 1]], away(person))
     skeleton = subject.labels.poses.skeleton
     twins = {layer: Track.empty(skeleton, clip.frames) for layer in subject.learners}
     with StoredClip(project.media(clip.media)) as video:
@@ -48,18 +49,32 @@ def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
                 correction = corrected(video, clip, tracked, keys, mode, share(part, 0, 2)).as_skeleton(skeleton)
                 twins["corrected"][hidden] = correction[hidden]
                 guide, part = _laid_over(unlearnt, correction, ~passed_over), share(part, 1, 2)
-            pieces = ranges.union([[frame, frame] for frame in np.flatnonzero(hidden).tolist()], [])
-            for done, (first, last) in enumerate(pieces):
-                twins["propagated"][first : last + 1] = propagate_frames(
-                    video.quick,
-                    keys,
-                    range(first, last + 1),
-                    guide if guide.present.any() else None,
-                    gone=gone,
-                    progress=share(part, done, len(pieces)),
-                )
+            twins["propagated"][hidden] = _propagated(video.quick, keys, gone, guide, hidden, stays, part)[hidden]
     for layer, twin in twins.items():
         save_layer(project, person_id, twin_of(layer), twin, settings={}, made_from=subject.inputs)
+
+
+def _propagated(
+    video: Clip,
+    keys: Track,
+    gone: np.ndarray,
+    guide: Track,
+    hidden: np.ndarray,
+    stays: ranges.Ranges,
+    progress: Progress,
+) -> Track:
+    """The hidden frames. As in the editor, each stay of the person is filled from its own labels alone."""
+    filled, hints = guide.copy(), guide if guide.present.any() else None
+    wanted = ranges.union([[frame, frame] for frame in np.flatnonzero(hidden).tolist()], [])
+    for number, stay in enumerate(stays):
+        inside = ranges.mask([stay], range(len(keys)))[:, None]
+        own = _laid_over(Track.empty(keys.skeleton, len(keys)), keys, inside)
+        pieces = ranges.common([stay], wanted) if own.present.any() else []
+        for done, (first, last) in enumerate(pieces):
+            part = share(share(progress, number, len(stays)), done, len(pieces))
+            frames = range(first, last + 1)
+            filled[first : last + 1] = propagate_frames(video, own, frames, hints, gone=gone & inside, progress=part)
+    return filled
 
 
 def _laid_over(below: Track, layer: Track, allowed: np.ndarray) -> Track:

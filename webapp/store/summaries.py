@@ -85,11 +85,3 @@ def recount(session: Session, clip: ClipRow) -> None:
     clip.keyframes = sum(int((stops & ~ranges.mask(away(person), range(clip.frames))).sum()) for person in people)
     marked = select(Summary.block, Summary.marks).where(Summary.person_id.in_([person.id for person in people]))
     clip.keyframes_done = _keyframes_done(clip, ((row.block, row.marks) for row in session.execute(marked)))
-
-
-def count_poses(session: Session, clip: ClipRow | None) -> dict[str, int]:
-    """How many poses the clip, or the project, has: `all`, and `reviewed`."""
-    totals = select(func.sum(Summary.poses), func.sum(Summary.reviewed)).join(Person).join(ClipRow)
-    scope = ~ClipRow.deleted if clip is None else ClipRow.id == clip.id
-    poses, reviewed = session.execute(totals.where(scope, ~Person.deleted)).one()
-    return {"all": poses or 0, "reviewed": reviewed or 0}
