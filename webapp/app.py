@@ -9,7 +9,6 @@ import orjson
 from apiflask import APIFlask, HTTPError
 from flask import render_template, request
 from flask.json.provider import JSONProvider
-from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import OperationalError
 
 from posecore.errors import InputError
@@ -42,7 +41,7 @@ def create_app(project: Project, wake: Callable[[str], None]) -> APIFlask:
         version=version("posemend"),
         spec_path="/api/openapi.json",
         docs_path=None,
-        static_folder=asset_folder("static"),
+        static_folder=str(asset_folder("static")),
         static_url_path="/static",
     )
     app.json = _Json(app)
@@ -65,7 +64,7 @@ def _message(error: HTTPError) -> str:
     return "; ".join(faults[:3]) or str(error.message)
 
 
-def _failure(message: str, status: int) -> ResponseReturnValue:
+def _failure(message: str, status: int) -> tuple[dict[str, str] | str, int]:
     if request.path.startswith("/api/"):
         return {"message": message}, status
     return render_template("error.html", message=message), status

@@ -134,7 +134,6 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("marks", sa.String(), nullable=False),
         sa.Column("doubts", sa.JSON(), nullable=False),
-        sa.Column("poses", sa.Integer(), nullable=False),
         sa.Column("reviewed", sa.Integer(), nullable=False),
         sa.Column("doubt", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("fk_summaries_person_id")),

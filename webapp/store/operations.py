@@ -53,7 +53,7 @@ class Label(OnPerson):
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         person, frames = self._person(session, clip), frames_in(clip, self.frame, self.frame)
         names = _joint_names(clip, [point.joint for point in self.points])
-        after = {str(p.joint): _stored(p.x, p.y, p.state, p.origin, author) for p in self.points}
+        after = {str(p.joint): _stored([p.x, p.y], p.state, p.origin, author) for p in self.points}
         placed = [point for point in self.points if point.origin == "placed"]
         changes = [deletion(person, False), _points(self.person, self.frame, after)]
         if any(point.state != ABSENT for point in placed):
@@ -103,7 +103,7 @@ class Accept(_OnRange):
                 self.person,
                 frames[row],
                 {
-                    joint: _stored(*xy[row][index], state[row][index], SOURCES[source[row, index]], author)
+                    joint: _stored(xy[row][index], state[row][index], SOURCES[source[row, index]], author)
                     for index, joint in joints.items()
                     if free[row, index]
                 },
@@ -143,7 +143,7 @@ class Swap(_OnRange):
         def taken(row: int, to: int, source: int) -> list[Any] | None:
             if unplaced[row, source] and not guessed[row, to]:
                 return None
-            return _stored(*xy[row][source], state[row][source], "placed", author)
+            return _stored(xy[row][source], state[row][source], "placed", author)
 
         changes = [
             _points(self.person, frames[row], {str(ids[a]): taken(row, a, b) for a, b in other.items()})
@@ -249,8 +249,8 @@ def _points(person: int, frame: int, after: dict[str, Any]) -> Change:
     return {"what": "points", "person": person, "frame": frame, "after": after}
 
 
-def _stored(x: float, y: float, state: int, origin: str, author: str) -> list[Any]:
-    return [None, None, ABSENT, origin, author] if state == ABSENT else [x, y, state, origin, author]
+def _stored(xy: list[float], state: int, origin: str, author: str) -> list[Any]:
+    return [None, None, ABSENT, origin, author] if state == ABSENT else [*xy, state, origin, author]
 
 
 def _joint_names(clip: ClipRow, joint_ids: list[int]) -> dict[int, str]:

@@ -48,7 +48,6 @@ def refresh(session: Session, person: Person, frames: range) -> None:
                 "version": clip.version,
                 "marks": "".join(map(str, marks[part].tolist())),
                 "doubts": (doubt[part] * 10).round().astype(int).tolist(),
-                "poses": int(values.poses.present[part].sum()),
                 "reviewed": int(reviewed[part].sum()),
                 "doubt": float(doubt[part].sum()),
             }

@@ -168,7 +168,6 @@ class Summary(Base):
     """A digit a frame: a `summaries.Mark`."""
     doubts: Mapped[list[Any]]
     """Expected wrong joints in each frame, in tenths."""
-    poses: Mapped[int]
     reviewed: Mapped[int]
     doubt: Mapped[float] = mapped_column(index=True)
 
