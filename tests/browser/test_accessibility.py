@@ -20,7 +20,7 @@ def faults(page):
 @pytest.mark.skipif(not AXE.exists(), reason="needs axe-core: run npm install")
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_axe_finds_nothing_serious(page, api, sample, tracked, truth, theme):
-    sample.put_layer("corrected", truth)
+    sample.put_layer("corrected", tracked)
     sample.label_from(truth, [10])
     api.post(f"{sample.path}/track")
     editor = Editor(page)
@@ -35,7 +35,7 @@ def test_axe_finds_nothing_serious(page, api, sample, tracked, truth, theme):
 
     editor.open(sample)
     expect(page.locator("html")).to_have_attribute("data-theme", theme)
-    for tab, words in {"Joints": "neck", "Correction": "Reject", "Review": "Frame", "History": "Set 14"}.items():
+    for tab, words in {"Joints": "neck", "Correction": "Reject", "Review": "may mend", "History": "Set 14"}.items():
         editor.click(tab)
         expect(page.locator("#panel")).to_contain_text(words)
         assert faults(page) == [], tab

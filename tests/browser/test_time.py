@@ -54,6 +54,7 @@ def test_steps_and_jumps_always_show_the_picture_and_the_pose_of_one_frame(edito
 def test_a_slow_frame_leaves_the_last_one_whole_and_cannot_be_confirmed_unseen(editor, clip):
     held = []
     editor.page.route("**/frames/139.jpg*", lambda route: held.append(route))
+    editor.open(clip).read(WATCH, BITS)  # a page that is already loaded takes up a route only after a while
     editor.press("End", "Enter")
     editor.settle()
     editor.expect_frame(0)
