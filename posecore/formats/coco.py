@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ def packed(entry: Entry) -> Entry:
                 with suppress(TypeError, OverflowError):
                     entry[key] = array("d", entry[key])
         with suppress(TypeError):
-            entry["sources"] = bytes(map(_SOURCE_CODES.get, entry.pop("keypoint_sources", ())))  # type: ignore[arg-type]
+            entry["sources"] = bytes(map(_SOURCE_CODES.get, entry.pop("keypoint_sources", ()), repeat(UNKNOWN)))
         entry.pop("segmentation", None)
     return entry
 
@@ -177,7 +178,7 @@ def read_images(entries: list[Entry]) -> list[Picture]:
         clip = str(entry.get("clip") or name_parts(name)[0])
         if isinstance(length := entry.get("nframes"), int) and frame >= length:
             frame = -1  # MMPose's J-HMDB files have a key here, such as 2280001
-        time = time if isinstance(time, float) else None
+        time = float(time) if isinstance(time, int | float) and abs(time) < MAX_NUMBER else None
         images.append(Picture(name, max(width, 0), max(height, 0), None if frame < 0 else frame, clip, time))
     return images
 

@@ -227,19 +227,6 @@ def named_skeleton(name: str, joints: Iterable[str], bones: Iterable[tuple[int, 
     return next(presets, Skeleton(name, joints, bones))
 
 
-def hinted_skeleton(hint: str, joints: int | None, known: Mapping[str, Skeleton] = PRESETS) -> Skeleton:
-    """The skeleton that `Hints.joints` stands for, in a file with that many joints if that is known."""
-    skeleton = known.get(hint.lower().replace("_", "")) or named_skeleton("person", map(str.strip, hint.split(",")))
-    if joints not in (None, len(skeleton)):
-        raise InputError(f"its poses have {joints} joints, but {reprlib.repr(hint)} names {len(skeleton)}")
-    return skeleton
-
-
-def numbered_skeleton(joints: int) -> Skeleton:
-    """For a file that does not name its joints."""
-    return named_skeleton("person", (f"point_{number}" for number in range(1, min(joints, MAX_JOINTS + 1) + 1)))
-
-
 def check_points(poses: int, joints: int) -> None:
     if poses * joints > MAX_POINTS:
         raise InputError(f"it has over the limit of {MAX_POINTS:,} points; split it by clip")

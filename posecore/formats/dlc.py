@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Literal
 
 import numpy as np
+import yaml
 
 from posecore.errors import InputError
 from posecore.formats.dataset import (
@@ -25,7 +26,7 @@ from posecore.formats.dataset import (
     stem_of,
 )
 from posecore.formats.identities import with_track_ids
-from posecore.formats.table import Table, name_cell, name_in, whole_number
+from posecore.formats.table import Table, name_cell, name_in, no_formula, whole_number
 from posecore.formats.text import batches, number_rows
 from posecore.poses import ABSENT
 
@@ -33,6 +34,14 @@ SCORER = "posemend"
 _SINGLE = "single"
 """Not an individual: the column of the points that a scene has once, such as a cage's corners."""
 _COORDS = ("x", "y", "likelihood")
+_DATA = "labeled-data/"
+# The settings that DeepLabCut's `create_new_project` starts with. It mends `project_path` when it opens the file.
+_NEW_PROJECT = {"date": "Jan1", "project_path": ".", "iteration": 0, "TrainingFraction": [0.95], "snapshotindex": -1}
+_NEW_PROJECT |= {"default_net_type": "resnet_50", "default_augmenter": "default", "batch_size": 8, "pcutoff": 0.6}
+_NEW_PROJECT |= {"start": 0, "stop": 1, "numframes2pick": 20, "corner2move2": [50, 50], "move2corner": True}
+_NEW_PROJECT |= {"cropping": False, "x1": 0, "x2": 640, "y1": 277, "y2": 624}
+_NEW_PROJECT |= {"skeleton_color": "black", "dotsize": 12, "alphavalue": 0.7, "colormap": "rainbow"}
+_NEW_PROJECT |= {"engine": "pytorch"}
 
 Layout = Literal["columns", "path", "predictions"]
 
@@ -134,13 +143,12 @@ def with_individuals(data: Dataset) -> Dataset:
 def write(data: Dataset, layout: Layout, people: np.ndarray) -> Iterator[bytes]:
     """`people` are the track ids to give columns to: all files of one DeepLabCut project must have the same."""
     coords = _COORDS if layout == "predictions" else _COORDS[:2]
-    is_unique = (data.poses.state[data.track_id == 0] != ABSENT).any(axis=0)
+    is_unique = _unique_joints(data)
     order = np.argsort(people == 0, kind="stable")
     columns = [(who, joint) for who in order for joint in np.flatnonzero(is_unique == (people[who] == 0))]
-    names = [_SINGLE if person == 0 else f"person{person}" for person in people]
     header = {
         "scorer": [SCORER] * len(columns),
-        "individuals": [names[who] for who, _ in columns],
+        "individuals": [_individual(people[who]) for who, _ in columns],
         "bodyparts": [name_cell(data.skeleton.joints[joint]) for _, joint in columns],
     }
     if len(people) == 1:
@@ -174,9 +182,46 @@ def _image_index(data: Dataset, layout: Layout) -> tuple[list[str], np.ndarray]:
     folders = dict(zip(clips, safe_names(clip or "video" for clip in clips), strict=True))
     index = []
     for image in data.images:
-        folder, name = name_parts(image.file_name)
-        if not image.file_name.startswith("labeled-data/"):
-            folder, name = folders[image.clip], name if image.frame_id is None else f"img{image.frame_id:06d}.jpg"
-        parts = ["labeled-data", folder, name]
+        file = image.file_name if image.file_name.startswith(_DATA) else picture_path(image, folders[image.clip])
+        parts = ["labeled-data", *name_parts(file)]
         index.append(",".join(map(name_cell, parts)) if layout == "columns" else name_cell("/".join(parts)))
     return index, np.arange(len(index))
+
+
+def picture_path(image: Picture, folder: str) -> str:
+    """Where a picture lies in a project. A frame is named as DeepLabCut would have extracted it."""
+    keeps_name = image.frame_id is None or image.file_name.startswith(_DATA)
+    return f"{_DATA}{folder}/{name_parts(image.file_name)[1] if keeps_name else f'img{image.frame_id:06d}.jpg'}"
+
+
+def project_config(data: Dataset, people: np.ndarray) -> bytes:
+    """The `config.yaml` that makes a folder of labels a project. DeepLabCut finds the folders by the videos' names."""
+    joints = np.array(list(map(no_formula, data.skeleton.joints)), object)
+    sizes = {name_parts(image.file_name)[0]: (image.width, image.height) for image in data.images}
+    config = {
+        "Task": "poses",
+        "scorer": SCORER,
+        "multianimalproject": len(people) > 1,
+        "video_sets": {f"videos/{folder}.mp4": {"crop": f"0, {w}, 0, {h}"} for folder, (w, h) in sizes.items()},
+        "bodyparts": joints.tolist(),
+        "skeleton": [joints[list(bone)].tolist() for bone in data.skeleton.bones],
+    } | _NEW_PROJECT
+    if len(people) > 1:
+        config |= {
+            "individuals": [_individual(person) for person in people if person],
+            "uniquebodyparts": joints[_unique_joints(data)].tolist(),
+            "multianimalbodyparts": joints[~_unique_joints(data)].tolist(),
+            "bodyparts": "MULTI!",
+            "identity": False,
+            "default_augmenter": "multi-animal-imgaug",
+            "default_track_method": "ellipse",
+        }
+    return yaml.safe_dump(config, sort_keys=False, default_flow_style=None, encoding="utf-8")
+
+
+def _individual(track_id: int) -> str:
+    return f"person{track_id}" if track_id else _SINGLE
+
+
+def _unique_joints(data: Dataset) -> np.ndarray:
+    return (data.poses.state[data.track_id == 0] != ABSENT).any(axis=0)

@@ -82,7 +82,7 @@ def read(raw: Any, joints: Sequence[str]) -> Dataset:
             passed_over += max(len(done) - 1, 0)
             results = (done or guesses or [{"result": []}])[-1]["result"]
             marks = [result for result in results if result.get("type") == "keypointlabels"]
-            if any(mark.get("image_rotation") for mark in marks):
+            if any(float(mark.get("image_rotation") or 0) for mark in marks):
                 raise InputError(f"task {number} was labelled on a rotated picture, which is not read")
             size = _size(*((marks[0]["original_width"], marks[0]["original_height"]) if marks else (0, 0)))
             address = next((value for value in task["data"].values() if isinstance(value, str)), f"{number}.jpg")
@@ -125,7 +125,7 @@ def is_labelme(raw: Any) -> bool:
 def read_labelme(files: Iterable[tuple[str, Any]]) -> Dataset:
     """Each file's name and contents. The points of a group are one person."""
     images: list[Picture] = []
-    points = []
+    points, skipped = [], 0
     for file, raw in files:
         with expecting(file):
             for shape in raw["shapes"]:
@@ -133,8 +133,11 @@ def read_labelme(files: Iterable[tuple[str, Any]]) -> Dataset:
                     (x, y), state = map(float, shape["points"][0]), OCCLUDED if shape.get("difficult") else VISIBLE
                     who, score = str(shape.get("group_id")), float(shape.get("score") or 1)
                     points.append(_Point(len(images), who, str(shape["label"]), x, y, state, score, UNKNOWN))
+                else:
+                    skipped += 1
             images.append(Picture(str(raw["imagePath"]), *_size(raw["imageWidth"], raw["imageHeight"])))
-    return _assemble(images, points, (), "LabelMe")
+    data = _assemble(images, points, (), "LabelMe")
+    return data.noting(f"Shapes that are no points were skipped: {skipped:,}.") if skipped else data
 
 
 def _assemble(images: list[Picture], points: list[_Point], order: Sequence[str], kind: str) -> Dataset:

@@ -12,39 +12,16 @@ from posecore.formats.dataset import (
     Dataset,
     Hints,
     Picture,
-    Unclear,
     assemble,
     check_points,
     frame_picture,
-    hinted_skeleton,
     name_parts,
     number_in_name,
 )
 from posecore.formats.identities import with_track_ids
 from posecore.formats.text import expecting
+from posecore.formats.unnamed import hinted_skeleton, numbered_skeleton
 from posecore.poses import ABSENT, VISIBLE
-from posecore.skeleton import COCO17, PRESETS, from_chains
-
-
-def _both(kinds: str, sides: str = "right left") -> list[str]:
-    return [f"{side}_{kind}" for side in sides.split() for kind in kinds.split()]
-
-
-_ARMS, _LEGS, _FACE = _both("shoulder elbow wrist"), _both("hip knee ankle"), _both("eye") + _both("ear")
-_FEET = _both("big_toe small_toe heel", "left right")
-_LIMBS = ["neck *_shoulder *_elbow *_wrist", "*_shoulder *_hip *_knee *_ankle"]
-_BODY = [*_LIMBS, "neck nose *_eye *_ear"]
-_WITH_FEET = [*_BODY, "*_heel *_ankle *_big_toe *_small_toe"]
-MODELS = PRESETS | {
-    skeleton.name: skeleton
-    for skeleton in (
-        from_chains("body25", ["nose", "neck", *_ARMS, "pelvis", *_LEGS, *_FACE, *_FEET], _WITH_FEET),
-        from_chains("body25b", [*COCO17.joints, "neck", "head_top", *_FEET], [*_WITH_FEET, "neck head_top"]),
-        from_chains("coco18", ["nose", "neck", *_ARMS, *_LEGS, *_FACE], _BODY),
-        from_chains("mpi15", ["head_top", "neck", *_ARMS, *_LEGS, "chest"], [*_LIMBS, "head_top neck chest"]),
-    )
-}
-"""OpenPose's models, in the order of its `poseParameters.cpp`."""
 
 
 def is_frame(raw: Any) -> bool:
@@ -100,10 +77,7 @@ def _assemble(images: list[Picture], people: list[tuple[int, int, np.ndarray]], 
     joints, *others = sorted({len(pose) for pose in points})
     if others:
         raise InputError(f"some of its poses have {joints} joints, and some {others[0]}")
-    if not hints.joints:
-        fitting = [name for name, skeleton in MODELS.items() if len(skeleton) == joints]
-        raise Unclear(f"it does not name its {joints} joints, so say which they are", "joints", fitting)
-    skeleton = hinted_skeleton(hints.joints, joints, MODELS)
+    skeleton = hinted_skeleton(hints.joints, joints) if hints.joints else numbered_skeleton(joints)
     check_points(len(points), joints)
     xy, score = np.split(np.array(points), [2], axis=2)
     seen = score[..., 0] > 0

@@ -8,7 +8,8 @@ import numpy as np
 from posecore.errors import InputError
 from posecore.formats.dataset import Dataset, Unclear, frame_picture, name_parts, number_in_name, stem_of
 from posecore.formats.identities import with_track_ids
-from posecore.skeleton import PRESETS, Skeleton
+from posecore.formats.unnamed import is_numbered, which_joints
+from posecore.skeleton import Skeleton
 
 
 @dataclass(frozen=True)
@@ -120,9 +121,8 @@ def _renamed(data: Dataset, target: Skeleton, joint_map: Mapping[str, str]) -> D
     """A joint that the target lacks keeps its name, as others may follow from it; one that was set aside does not."""
     targets = joint_targets(data.skeleton, target, joint_map)
     if not any(targets.values()):
-        if data.skeleton.joints[0] == "point_1":
-            fitting = [name for name, preset in PRESETS.items() if len(preset) == len(data.skeleton)]
-            raise Unclear(f"{data.name}: it does not name its joints, so say which they are", "joints", fitting)
+        if is_numbered(data.skeleton):
+            raise which_joints(data.name, data.skeleton)
         raise Unclear(f"{data.name}: none of its joints has a name of {target.name}; say which is which", "joint_map")
     names = tuple(name or joint + " (unused)" * (target.index(joint) is not None) for joint, name in targets.items())
     return replace(data, poses=replace(data.poses, skeleton=Skeleton(data.skeleton.name, names)))

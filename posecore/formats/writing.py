@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 JPEG_QUALITY = 95
 _STEPS_A_PICTURE = 9
 """Writing a frame's labels is one step of progress."""
-_WITHOUT_OCCLUSION = ("posetrack", "dlc", "dlc-path", "dlc-predictions", "slp")
+_DLC_PROJECTS = ("dlc", "dlc-path")
+_WITHOUT_OCCLUSION = ("posetrack", *_DLC_PROJECTS, "dlc-predictions", "slp")
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,8 @@ def _labelled(data: Dataset, settings: Settings, folders: Mapping[str, str]) -> 
     data = data.on_images(
         [at for places in clips.values() for at in places if at in has_pose or data.images[at].frame_id is None]
     )
+    if settings.video is None and settings.format in _DLC_PROJECTS:
+        return replace(data, images=[replace(i, file_name=dlc.picture_path(i, folders[i.clip])) for i in data.images])
     if settings.video is None:
         return data
     name = FORMATS[settings.format].picture.format
@@ -214,6 +217,8 @@ class _Bundle:
             self._pictures(part, folder)
 
     def _labels(self, data: Dataset, root: str, people: np.ndarray) -> None:
+        if self.settings.format in _DLC_PROJECTS:
+            self.put(root + "config.yaml", [dlc.project_config(data, people)])
         file = FORMATS[self.settings.format].file
         for clip, part in data.by_clip().items() if "{clip}" in file else [("", data)]:
             pieces = _contents(part, self.settings, people, lambda done, total: self.steps.take(1))

@@ -24,15 +24,14 @@ from posecore.formats.dataset import (
     category_name,
     check_points,
     extents,
-    hinted_skeleton,
     name_parts,
     named_skeleton,
-    numbered_skeleton,
     safe_names,
     stem_of,
 )
 from posecore.formats.folders import Folder
 from posecore.formats.text import MAX_BYTES, batches, expecting, naming, number_rows, parse_json
+from posecore.formats.unnamed import hinted_skeleton, numbered_skeleton
 from posecore.poses import ABSENT, OCCLUDED, VISIBLE
 from posecore.skeleton import Skeleton
 
@@ -115,7 +114,6 @@ def read(folder: Folder, files: list[str], config: Config, hints: Hints) -> Data
         source=IMPORTED if predicted else UNKNOWN,
         box=np.hstack([(values[:, 1:3] - values[:, 3:5] / 2) * size, values[:, 3:5] * size]).round(3),
         kind="YOLO-pose",
-        notes=("It does not name its joints, so they are numbered.",) * (skeleton.joints[0] == "point_1"),
     )
 
 
@@ -224,6 +222,8 @@ def write(splits: Mapping[str, Dataset]) -> Iterator[tuple[str, Iterable[bytes]]
         "names": {0: category_name(skeleton)},
         "kpt_names": {0: list(skeleton.joints)},
     }
+    if not skeleton.mirror_pairs:  # they may be unknown, and without flip_idx Ultralytics does not mirror
+        del config["flip_idx"]
     yield "data.yaml", [yaml.safe_dump(config, sort_keys=False, default_flow_style=None, encoding="utf-8")]
     listed = {stem_of(image.file_name): coco.image_entry(image) for data in splits.values() for image in data.images}
     yield PICTURE_LIST, [orjson.dumps(listed)]

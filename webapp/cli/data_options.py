@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from posecore.errors import InputError
 from posecore.formats.catalogue import FORMATS
+
+if TYPE_CHECKING:
+    from posecore.formats.dataset import Unclear
 
 _ANSWERS = {
     "size": "--size WIDTHxHEIGHT",
@@ -62,9 +65,13 @@ def asking() -> Iterator[None]:
     try:
         yield
     except Unclear as question:
-        option = _ANSWERS.get(question.option, f"--{question.option.replace('_', '-')}")
-        choices = "|".join(question.choices[:12]) + "|..." * (len(question.choices) > 12)
-        raise InputError(f"{question} ({f'{option.split()[0]} {choices}' if choices else option})") from question
+        raise InputError(f"{question} ({answering(question)})") from question
+
+
+def answering(question: "Unclear") -> str:
+    option = _ANSWERS.get(question.option, f"--{question.option.replace('_', '-')}")
+    choices = "|".join(question.choices[:12]) + "|..." * (len(question.choices) > 12)
+    return f"{option.split()[0]} {choices}" if choices else option
 
 
 def counted(amount: int, noun: str) -> str:

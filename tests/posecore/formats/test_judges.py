@@ -96,6 +96,28 @@ def test_pandas_reads_deeplabcuts_layout(tmp_path, to, people):
     assert len(table) == (17 if to == "dlc-predictions" else 5)
 
 
+@pytest.mark.parametrize("people", [[1], [1, 3]])
+@pytest.mark.parametrize("to", ["dlc", "dlc-path"])
+def test_sleap_io_opens_a_deeplabcut_export_as_a_project(tmp_path, to, people):
+    sleap_io = pytest.importorskip("sleap_io")
+    data = data_set(clips=["a.mp4", "b.mp4"], people=people)
+    out = written(data, to, tmp_path, **WITH_FRAMES)
+    labels = sleap_io.load_dlc_project(out / "config.yaml")
+    assert (len(labels.videos), len(labels.skeleton.edges)) == (2, len(BODY14.bones))
+    order = [labels.skeleton.index(joint) for joint in BODY14.joints]
+    np.testing.assert_array_equal([each.numpy()[order] for frame in labels for each in frame], data.poses.xy)
+    config = yaml.safe_load((out / "config.yaml").read_text())
+    assert list(config["video_sets"]) == ["videos/a.mp4", "videos/b.mp4"]
+    assert config.get("individuals", ["person1"]) == [f"person{number}" for number in people]
+    assert config["multianimalbodyparts" if config["multianimalproject"] else "bodyparts"] == list(BODY14.joints)
+
+
+def test_deeplabcut_rows_name_the_folder_that_their_file_is_in(tmp_path):
+    out = written(data_set(clips=["a.mp4", "a.mov"]), "dlc", tmp_path, bundle=True)
+    folders = {file.parent.name: set(read_labels(file).clips()) for file in out.rglob("*.csv")}
+    assert folders == {"a": {"a"}, "a_2": {"a_2"}}
+
+
 def test_pandas_reads_the_tidy_csv_and_numpy_the_arrays(tmp_path):
     data = data_set()
     table = pytest.importorskip("pandas").read_csv(written(data, "csv", tmp_path / "csv"))

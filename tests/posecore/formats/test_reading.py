@@ -11,7 +11,7 @@ from PIL import Image
 
 from posecore.errors import InputError
 from posecore.formats import folders, text
-from posecore.formats.dataset import IMPORTED, PLACED, Hints, Unclear
+from posecore.formats.dataset import IMPORTED, PLACED, UNKNOWN, Hints
 from posecore.formats.reading import read_labels
 from tests.posecore.formats.making import data_set, points, read_text, written
 
@@ -215,11 +215,24 @@ def test_deeplabcut_predictions_are_a_models_and_name_their_video(tmp_path):
 
 def test_a_results_list_needs_its_joints_named(tmp_path):
     results = json.dumps([{"image_id": "3.jpg", "keypoints": [1, 2, 0.5] * 17, "score": 2}])
-    with pytest.raises(Unclear) as asked:
-        read_text(tmp_path, results)
-    assert asked.value.choices == ["coco17"]
+    assert read_text(tmp_path, results).skeleton.joints[0] == "point_1"
     data = read_text(tmp_path, results, hints=Hints(joints="coco17"))
     assert (data.images[0].file_name, data.poses.score[0, 0], data.skeleton.name) == ("3.jpg", 0.5, "coco17")
+
+
+def test_a_source_or_a_time_that_is_not_understood_spoils_no_other(tmp_path):
+    raw = json.loads(written(data_set(machine=False), "coco", tmp_path).read_bytes())
+    raw["annotations"][0]["keypoint_sources"][0] = "guessed"
+    raw["images"][0]["time"], raw["images"][1]["time"] = np.nan, 2
+    data = read_text(tmp_path, json.dumps(raw))
+    assert data.source[0, :2].tolist() == [UNKNOWN, PLACED]
+    assert [image.time for image in data.images[:2]] == [None, 2]
+
+
+def test_labelme_says_which_shapes_it_skipped(tmp_path):
+    shapes = [{"shape_type": kind, "label": "nose", "points": [[1, 2]]} for kind in ("point", "circle")]
+    data = read_text(tmp_path, json.dumps({"shapes": shapes, "imagePath": "a.jpg", "imageWidth": 9, "imageHeight": 9}))
+    assert (data.poses.xy.tolist(), data.notes) == ([[[1, 2]]], ("Shapes that are no points were skipped: 1.",))
 
 
 def mark(name, x, **more):
@@ -230,7 +243,7 @@ def mark(name, x, **more):
 def test_label_studio_people_go_by_parent_or_relation(tmp_path):
     boxes = [{"id": name, "type": "rectanglelabels"} for name in "AB"]
     relation = {"type": "relation", "from_id": "B", "to_id": "b"}
-    done = [{"result": [*boxes, mark("a", 10, parentID="A"), mark("b", 20), relation]}]
+    done = [{"result": [*boxes, mark("a", 10, parentID="A"), mark("b", 20, image_rotation="0"), relation]}]
     tasks = [
         {"data": {"image": "/data/local-files/?d=x/a%20b.jpg"}, "annotations": [*done, {"was_cancelled": True}]},
         {"data": {"img": "2.jpg"}, "annotations": [], "predictions": [{"result": [mark("a", 30, score=0.5)]}]},

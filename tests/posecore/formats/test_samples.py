@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from posecore.errors import InputError
-from posecore.formats.dataset import Hints, Unclear
+from posecore.formats.dataset import Hints
 from posecore.formats.reading import read_labels
+from posecore.formats.unnamed import which_joints
 from posecore.poses import OCCLUDED
 from tests.posecore.formats.making import written
 
@@ -97,9 +98,9 @@ def test_cvat_poses_that_are_outside_are_not_read(read):
 
 
 def test_openpose_joints_are_asked_for_and_never_guessed(read):
-    with pytest.raises(Unclear) as asked:
-        read("openpose/pose2sim_cam1")
-    assert (asked.value.option, asked.value.choices) == ("joints", ["body25", "body25b"])
+    data = read("openpose/pose2sim_cam1")
+    assert (counts(data), data.skeleton.joints[-1]) == (COUNTS["openpose/pose2sim_cam1"], "point_25")
+    assert which_joints(data.name, data.skeleton).choices == ["body25", "body25b"]
 
 
 def test_openpose_people_are_followed_by_place_and_not_by_their_order(read):

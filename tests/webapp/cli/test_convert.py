@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from click.testing import CliRunner
 
@@ -33,6 +35,15 @@ def test_yolo_needs_no_pictures_there_or_back(tmp_path):
     assert "Note: Left out" in convert("yolo.zip -o out.json --skeleton coco17").stderr
     back = read_coco(tmp_path / "out.json")
     assert (back.skeleton.name, [image.frame_id for image in back.images]) == ("coco17", [0, 1, 2, 7, 12])
+
+
+def test_joints_without_names_are_numbered_and_never_guessed_or_mirrored(tmp_path):
+    (tmp_path / "a_0.json").write_text(json.dumps({"people": [{"pose_keypoints_2d": [5, 6, 0.5] * 25}]}))
+    assert "give --joints body25|body25b" in convert("a_0.json -o numbered --to yolo --size 9x9").stderr
+    assert "flip_idx" not in (tmp_path / "numbered/data.yaml").read_text()
+    assert "which they are (--joints body25|body25b)" in convert("a_0.json -o out.json --skeleton coco17").output
+    assert convert("a_0.json -o named --to yolo --size 9x9 --joints BODY_25").exit_code == 0
+    assert "flip_idx: [0, 1, 5, 6, 7, 2, 3, 4, 8," in (tmp_path / "named/data.yaml").read_text()
 
 
 def test_a_video_gives_the_frames_or_is_drawn_on(tmp_path):

@@ -48,6 +48,7 @@ def command(
     """
     from posecore.formats.dataset import Hints
     from posecore.formats.reading import read_labels
+    from posecore.formats.unnamed import is_numbered, which_joints
     from posecore.formats.writing import Settings, write_bundle, write_file
     from posecore.skeleton import PRESETS
 
@@ -75,6 +76,13 @@ def command(
         kind = data.kind
         if video:
             data = _on_video(data, clip, video)
+        if is_numbered(data.skeleton):
+            question = which_joints(data.name, data.skeleton)
+            if skeleton or to == "posetrack":  # both go by name
+                raise question
+            data = data.noting(
+                f"The joints have no names, so they are numbered; give {data_options.answering(question)}."
+            )
         if skeleton:
             data = data.on_skeleton(PRESETS[skeleton])
         progress = stack.enter_context(progress_bar("Writing"))
