@@ -25,7 +25,7 @@ from posecore.formats.dataset import (
     name_parts,
     named_skeleton,
 )
-from posecore.formats.text import batches, load_json, naming
+from posecore.formats.text import batches, load_json, naming, no_cycle_collection
 from posecore.poses import ABSENT, OCCLUDED, VISIBLE, Poses, PoseSet
 from posecore.skeleton import Skeleton
 
@@ -36,7 +36,7 @@ _SOURCE_CODES = {name: code for code, name in enumerate(SOURCES)}
 def read_coco(path: Path, name: str | None = None) -> Dataset:
     """Read a pose file, or raise `InputError`. Messages call it `name`."""
     name = name or str(path)
-    with naming(name):
+    with naming(name), no_cycle_collection():
         raw = load_json(path, packed)
         if is_posetrack(raw):
             raise InputError(
@@ -124,7 +124,8 @@ def _numbers(entries: list[Entry], key: str, count: int | None = None, kind: str
         limit = np.inf if key == "area" else MAX_NUMBER
         return values if values.shape[1:] == shape and not (np.abs(values) >= limit).any() else None
 
-    values = convert(entries) if entries else np.zeros((0, *shape))
+    is_used = any(key in entry for entry in entries)
+    values = convert(entries) if is_used else np.full((len(entries), *shape), np.nan)
     if values is None:
         culprit = next(entry for entry in entries if convert([entry]) is None)
         wanted = "a number" if count is None else f"a list of {count} numbers"

@@ -13,7 +13,7 @@ from posecore.formats import arrays, coco, cvat, dlc, label_studio, openpose, po
 from posecore.formats.dataset import Dataset, Hints, name_parts, stem_of
 from posecore.formats.folders import LABEL_SUFFIXES, SMALL_BYTES, Folder, Zipped, suffix_of
 from posecore.formats.table import open_table
-from posecore.formats.text import MAX_BYTES, check_bytes, load_json, naming, parse_json
+from posecore.formats.text import MAX_BYTES, check_bytes, load_json, naming, no_cycle_collection, parse_json
 
 MANIFEST = "manifest.json"
 _ZIP, _HDF5 = (b"PK\x03\x04", b"PK\x05\x06"), b"\x89HDF"
@@ -26,7 +26,7 @@ _YOLO_DEPTH = 3
 def read_labels(path: Path, hints: Hints | None = None, name: str | None = None) -> Dataset:
     """Read any format, or raise `InputError`; `Unclear` if a hint is needed. Messages call it `name`."""
     name, hints = name or str(path), hints or Hints()
-    with naming(name):
+    with naming(name), no_cycle_collection():
         data = _read_path(path, hints, name)
         if not data.poses.present.any():
             raise InputError("it has no poses")

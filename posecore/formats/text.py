@@ -1,5 +1,6 @@
 """What the text formats share: limits, JSON, and numbers as text."""
 
+import gc
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,6 +40,19 @@ def expecting(what: str) -> Iterator[None]:
         raise InputError(f"{what} has no {str(error)[:60]}") from error
     except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
         raise InputError(f"{what} is not laid out as it should be ({str(error)[:80]})") from error
+
+
+@contextmanager
+def no_cycle_collection() -> Iterator[None]:
+    """Rows and entries form no cycles, and searching millions of them for some can treble the time of a large file."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def check_bytes(size: int, limit: int | None = None) -> None:
