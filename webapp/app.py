@@ -32,8 +32,8 @@ class _Json(JSONProvider):
         return orjson.loads(s)
 
 
-def create_app(project: Project, wake: Callable[[str], None]) -> APIFlask:
-    """`wake(lane)` is called whenever there is background work for that lane."""
+def create_app(project: Project, wake: Callable[..., None]) -> APIFlask:
+    """`wake(lane, *note)` is called whenever there is background work for that lane."""
     mimetypes.add_type("text/javascript", ".js")  # some Windows registries say text/plain, which browsers refuse
     app = APIFlask(
         "webapp",

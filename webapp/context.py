@@ -23,8 +23,8 @@ _LARGEST_ID = 2**63 - 1
 @dataclass
 class Services:
     project: Project
-    wake: Callable[[str], None]
-    """Tells a lane's worker that there is work."""
+    wake: Callable[..., None]
+    """`wake(lane, *note)` tells a lane's worker that there is work."""
     _videos: "ClipCache | None" = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

@@ -62,7 +62,7 @@ def site(api, project):
     Nothing is propagated, so that each value on screen is one that the test put there.
     """
 
-    def wake(lane):
+    def wake(lane, *note):
         if lane == "files":
             files.submit(api.work, *LANES[lane])
         elif lane == "live":

@@ -36,7 +36,7 @@ class Api:
 
     def __init__(self, project):
         self.project, self.woken = project, []
-        self.app = create_app(project, self.woken.append)
+        self.app = create_app(project, lambda lane, *note: self.woken.append((lane, *note) if note else lane))
         self.client = self.app.test_client()
 
     def get(self, path, **query):

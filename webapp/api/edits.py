@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from webapp.api.shapes import edit_shape
 from webapp.context import author, load_clip, services
 from webapp.store import log
-from webapp.store.inputs import Number, Strict
+from webapp.store.inputs import Number, OnPerson, Strict, frames_in, person_in
 from webapp.store.operations import Operation
 
 blueprint = APIBlueprint("edits", __name__)
@@ -21,6 +21,10 @@ class NewEdit(Strict):
     client: str = Field("api", max_length=64)
     base: Number | None = Field(None, description="The revision that the sender saw; without it, no conflict.")
     media: str | None = Field(None, description="The clip's `media`: refuse the edit if this is another clip.")
+
+
+class Intent(OnPerson):
+    frame: Number
 
 
 class Page(BaseModel):
@@ -44,6 +48,17 @@ def make_edit(clip_id: int, body: NewEdit) -> dict[str, Any]:
     if getattr(body.operation, "start", None):
         services().wake("poses")
     return {"edit": edit and edit_shape(edit), "version": clip.version}
+
+
+@blueprint.post("/clips/<int:clip_id>/prepare")
+@blueprint.input(Intent, arg_name="body")
+def prepare(clip_id: int, body: Intent) -> dict[str, Any]:
+    """Say that a pose is about to be edited, so that the frames around it are recomputed sooner. It changes nothing."""
+    with services().project.read() as session:
+        clip = load_clip(session, clip_id, even_deleted=True)
+        person, frames = person_in(session, clip, body.person), frames_in(clip, body.frame, body.frame)
+    services().wake("live", person.id, frames.start)
+    return {}
 
 
 @blueprint.get("/clips/<int:clip_id>/edits")

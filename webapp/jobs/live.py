@@ -1,17 +1,20 @@
 """Keeping the propagated layer fresh: the frames beside an edit at once, and the rest when the labeller pauses."""
 
-import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from posecore.errors import InputError
 from posecore.poses import Poses, Track
 from posecore.progress import Progress, no_progress
 from posecore.propagate import neighbouring_frames, propagate_frames, stale_frames
 from posecore.video import ClipCache
+from webapp.jobs import Inbox
+from webapp.jobs.preloading import Preloaded
 from webapp.jobs.running import explain
 from webapp.store import ranges
 from webapp.store.clips import people_of
@@ -24,6 +27,8 @@ from webapp.store.values import away, guide_values, human_labels
 
 _PAUSE_SECONDS = 0.7
 """How long after an edit the far frames wait, so that they are not in the way of the next edit's near ones."""
+_DRAG_SECONDS = 2.0
+"""How long they wait for an edit that was announced."""
 _PIECE = 60
 """Frames that are worked out and stored at a time."""
 _PEOPLE_KEPT = 8
@@ -50,10 +55,25 @@ class Propagator:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._videos = ClipCache(2)
+        self._preloaded: Preloaded | None = None
         self._inputs: dict[int, _Inputs] = {}
 
     def close(self) -> None:
         self._videos.close()
+
+    def prepare(self, person_id: int, frame: int, progress: Progress = no_progress) -> None:
+        """Read all that the first `step` after an edit of this frame will need."""
+        with self._project.read() as session:
+            person = session.get_one(Person, person_id)
+            clip, inputs = person.clip, self._read_inputs(session, person)
+        near = _urgent_frames(clip, inputs, frame)
+        self._video(clip).hold(range(max(near.start - 1, 0), min(near.stop + 1, clip.frames)), progress)
+
+    def _video(self, clip: ClipRow) -> Preloaded:
+        video = self._videos.get(self._project.media(clip.media)).quick
+        if self._preloaded is None or self._preloaded.video is not video:
+            self._preloaded = Preloaded(video)
+        return self._preloaded
 
     def step(self, person_id: int, progress: Progress = no_progress) -> int:
         """Recompute the most urgent piece of a person's stale frames. Returns how many were stale before it."""
@@ -92,9 +112,8 @@ class Propagator:
             keys = replace(keys, xy=np.where(inside[..., None], keys.xy, np.nan), state=keys.state * inside)
         labelled = keys.state.any(axis=0) | gone.any(axis=0)
         if labelled.any():
-            video = self._videos.get(self._project.media(clip.media)).quick
             guide = inputs.guide if inputs.guide.state.any() else None
-            poses = propagate_frames(video, keys, frames, guide, gone=gone, progress=progress)
+            poses = propagate_frames(self._video(clip), keys, frames, guide, gone=gone, progress=progress)
         else:
             poses = Poses.empty(keys.skeleton, len(frames))
         # The layer is silent on a joint with no label, and where it would only repeat the guide.
@@ -132,10 +151,7 @@ def _plan(person: Person, inputs: _Inputs) -> tuple[range, ranges.Ranges]:
             reached = [stale_frames(keys, frame, gone, removed=range(len(keys.skeleton))) for frame in {first, last}]
             stale = ranges.union(stale, [[first, last], *([r.start, r.stop - 1] for r in reached if r)])
         if ranges.common(person.edited, [[focus, focus]]):
-            near = neighbouring_frames(keys, focus, gone)
-            open_ended = not (keys.present[focus + 1 :].any() or gone[focus + 1 :].any())
-            # Past the last keyframe the labeller goes to the next one, so its first guess is what is urgent.
-            return range(near.start, min(focus + clip.stride + 1, clip.frames) if open_ended else near.stop), stale
+            return _urgent_frames(clip, inputs, focus), stale
     first, last = min(stale, key=lambda piece: max(piece[0] - focus, focus - piece[1]))
     start = min(max(focus, first), last)
     # Far from any keyframe, a piece is reached only by following from one, so pieces grow with that distance.
@@ -145,25 +161,45 @@ def _plan(person: Person, inputs: _Inputs) -> tuple[range, ranges.Ranges]:
     return range(start, min(start + size, last + 1)), stale
 
 
-def serve_edits(project: Project, woken: threading.Event) -> None:
-    """The `live` worker's whole life."""
+def _urgent_frames(clip: ClipRow, inputs: _Inputs, edited: int) -> range:
+    near = neighbouring_frames(inputs.keys, edited, inputs.gone)
+    open_ended = not (inputs.keys.state[edited + 1 :].any() or inputs.gone[edited + 1 :].any())
+    # Past the last keyframe the labeller goes to the next one, so its first guess is what is urgent.
+    return range(near.start, min(edited + clip.stride + 1, clip.frames) if open_ended else near.stop)
+
+
+def serve_edits(project: Project, inbox: Inbox) -> None:
+    """The `live` worker's whole life. A note in its inbox is the person and frame that are about to be edited."""
     _warm_up()
-    propagator = Propagator(project)
+    propagator, expected_until = Propagator(project), 0.0
     while True:
-        woken.clear()
+        inbox.woken.clear()
         person = _most_urgent(project)
-        if person is None or person.stale_since is None:
-            woken.wait()
-        elif not person.edited and 0 < (wait := person.stale_since + _PAUSE_SECONDS - time.time()) <= _PAUSE_SECONDS:
-            woken.wait(wait)
-        else:
-            try:
-                propagator.step(person.id, _give_way(project, woken, person))
-            except _Interrupted:
-                pass
-            except Exception as error:
-                with project.write() as session:
-                    pause_propagation(session, session.get_one(Person, person.id), explain(error))
+        with suppress(_Interrupted):
+            if person and person.edited:
+                expected_until = 0.0
+                _step(project, propagator, person, _give_way(project, inbox, person))
+            elif inbox.notes:
+                expected_until = time.time() + _DRAG_SECONDS
+                person_id, frame = inbox.notes.pop()
+                with suppress(InputError, OSError):  # the edit's own step will report it
+                    propagator.prepare(person_id, frame, _give_way(project, inbox, None))
+            elif person is None or person.stale_since is None:
+                inbox.woken.wait()
+            elif 0 < (wait := max(person.stale_since + _PAUSE_SECONDS, expected_until) - time.time()) <= _DRAG_SECONDS:
+                inbox.woken.wait(wait)
+            else:
+                _step(project, propagator, person, _give_way(project, inbox, person))
+
+
+def _step(project: Project, propagator: Propagator, person: Person, progress: Progress) -> None:
+    try:
+        propagator.step(person.id, progress)
+    except _Interrupted:
+        raise
+    except Exception as error:
+        with project.write() as session:
+            pause_propagation(session, session.get_one(Person, person.id), explain(error))
 
 
 def _most_urgent(project: Project) -> Person | None:
@@ -173,20 +209,19 @@ def _most_urgent(project: Project) -> Person | None:
     return next((person for person in people if person.edited), people[0] if people else None)
 
 
-def _give_way(project: Project, woken: threading.Event, served: Person) -> Progress:
-    """Stops the work on one person as soon as a newer edit is waiting."""
+def _give_way(project: Project, inbox: Inbox, served: Person | None) -> Progress:
+    """Stops work as soon as a newer edit is waiting. All but the frames beside an edit also stop for a note."""
 
     def check(done: int, total: int) -> None:
-        if woken.is_set():
-            woken.clear()
-            if (person := _most_urgent(project)) and person.edited and _state(person) != _state(served):
+        if inbox.notes and not (served and served.edited):
+            raise _Interrupted
+        if inbox.woken.is_set():
+            inbox.woken.clear()
+            person = _most_urgent(project)
+            if person and person.edited and not (served and (person.id, person.inputs) == (served.id, served.inputs)):
                 raise _Interrupted
 
     return check
-
-
-def _state(person: Person) -> tuple[int, int]:
-    return person.id, person.inputs
 
 
 def _warm_up() -> None:

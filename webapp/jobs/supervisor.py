@@ -43,7 +43,7 @@ class Supervisor:
             for worker in self._workers.values():
                 worker.communicate()
 
-    def wake(self, lane: str) -> None:
+    def wake(self, lane: str, *note: int) -> None:
         with self._lock:
             if self._stopping.is_set():
                 return
@@ -57,7 +57,7 @@ class Supervisor:
                 )
             if pipe := self._workers[lane].stdin:
                 with suppress(OSError):  # it has died, which the watcher will see
-                    pipe.write(b"\n")
+                    pipe.write(f"{' '.join(map(str, note))}\n".encode())
 
     def _watch(self) -> None:
         while not self._stopping.is_set():

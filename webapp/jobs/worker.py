@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from webapp.jobs import LANES
+from webapp.jobs import LANES, Inbox
 
 
 def main(folder: str, lane: str) -> None:
@@ -15,24 +15,26 @@ def main(folder: str, lane: str) -> None:
         os.nice(10)
     from webapp.store.project import Project
 
-    woken = threading.Event()
-    threading.Thread(target=_listen, args=(woken,), daemon=True).start()
+    inbox = Inbox()
+    threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
     with Project(Path(folder)) as project:
         if lane == "live":
             from webapp.jobs.live import serve_edits
 
-            serve_edits(project, woken)
+            serve_edits(project, inbox)
         else:
             from webapp.jobs.running import run_waiting
 
-            while woken.wait():
-                woken.clear()
+            while inbox.woken.wait():
+                inbox.woken.clear()
                 run_waiting(project, LANES[lane])
 
 
-def _listen(woken: threading.Event) -> None:
-    while os.read(sys.stdin.fileno(), 4096):
-        woken.set()
+def _listen(inbox: Inbox) -> None:
+    for line in os.fdopen(sys.stdin.fileno(), "rb", buffering=0):  # a buffer's lock would abort Python's own exit
+        if note := [*map(int, line.split())]:
+            inbox.notes.append(note)
+        inbox.woken.set()
     os._exit(0)  # all that we write is whole or not at all, and the next server starts the job again
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from posecore.poses import ABSENT, OCCLUDED, torso_sizes
 from posecore.progress import no_progress
+from posecore.video.videofile import VideoFile
 from tests.webapp.making import ELBOW, SAMPLE_FRAMES, WRIST, flat_track
 from webapp.jobs import live
 from webapp.jobs.live import Propagator, settle
@@ -115,3 +116,21 @@ def test_a_joint_that_the_detector_lacks_is_placed_once_and_then_propagated(proj
     shown = sample.shown()
     assert np.abs(shown.xy[:13, 14] - heart[:13]).max() < 12
     assert (shown.source[:13, :14] == "tracked").all() and len(shown.xy) == SAMPLE_FRAMES
+
+
+def test_an_announced_edit_is_propagated_alike_from_frames_read_ahead(project, sample, truth, monkeypatch):
+    def after_a_fix(propagator):
+        sample.label(10, {WRIST: truth.xy[10, WRIST] + 3})
+        propagator.step(sample.person)
+        return sample.shown().xy[:21]
+
+    sample.label_from(truth, [0, 10, 20])
+    unannounced = after_a_fix(Propagator(project))
+    sample.edit("undo")
+    Propagator(project).step(sample.person)
+    assert not np.array_equal(sample.shown().xy[9], unannounced[9])
+    sample.api.post(f"{sample.path}/prepare", person=sample.person, frame=10)
+    assert sample.api.woken[-1] == ("live", sample.person, 10)
+    (propagator := Propagator(project)).prepare(sample.person, 10)
+    monkeypatch.delattr(VideoFile, "_decode")
+    np.testing.assert_array_equal(after_a_fix(propagator), unannounced)

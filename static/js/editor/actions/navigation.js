@@ -6,7 +6,8 @@ import { bounds, centre, lookAt, zoomTo } from "../state/camera.js";
 import { Mark, clip, rows } from "../state/clip.js";
 import { onPicture, pictureOf, wantPictures } from "../state/pictures.js";
 import { activeJoint, currentPose, hasPoses, loadPoses, onPoses } from "../state/poses.js";
-import { changed } from "../state/signals.js";
+import { expectEdit } from "../state/saving.js";
+import { afterPaint, changed } from "../state/signals.js";
 import { reveal } from "../state/timeline.js";
 import { absence, options, setOptions, setView, view } from "../state/view.js";
 
@@ -49,11 +50,17 @@ export function goTo(target) {
   changed("frame");
   reveal(frame);
   loadPoses(frame);
-  wantPictures(Math.abs(step) === 1 ? [frame, ...STEPS_AHEAD.map((ahead) => frame + ahead * step)] : [frame]);
-  if (Math.abs(step) === 1) loadPoses(frame + 16 * step);
+  wantPictures([frame]);
   showWanted();
+  if (Math.abs(step) === 1) afterPaint(() => view.wanted === frame && !view.playing && readAhead(frame, step));
   clearTimeout(timer);
   timer = setTimeout(prepare, PAUSE_MILLISECONDS);
+}
+
+/** @param {number} frame @param {number} step */
+function readAhead(frame, step) {
+  wantPictures([frame, ...STEPS_AHEAD.map((ahead) => frame + ahead * step)]);
+  loadPoses(frame + 16 * step);
 }
 
 /** While the user looks at a frame: fetch where they may go next, and keep the address true for a reload. */
@@ -105,6 +112,7 @@ export function stepJoint(direction) {
   const active = activeJoint();
   const place = active === null ? Math.min(direction, 0) : order.indexOf(active) + direction;
   setView({ joint: order.at(place % order.length) });
+  expectEdit();
 }
 
 /** Move one end of the range to this frame. @param {0 | 1} end */

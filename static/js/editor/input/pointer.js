@@ -9,6 +9,7 @@ import { beyond, bones, everyJoint, parents } from "../state/body.js";
 import { distance, intoPicture, pan, paneWidth, toPicture, toScreen, zoom } from "../state/camera.js";
 import { clip } from "../state/clip.js";
 import { currentPose, layerAt, poseAt, promptedJoint } from "../state/poses.js";
+import { expectEdit } from "../state/saving.js";
 import { canEdit, gesture, isPicking, options, setGesture, setOptions, setView, view } from "../state/view.js";
 
 /** @import {Place} from "../state/camera.js" */
@@ -73,6 +74,7 @@ function hit(event) {
 function movingJoints(moved, start) {
   const [pose, from] = [currentPose(), toPicture(start)];
   const present = moved.filter((joint) => pose[joint].state);
+  expectEdit();
   const move = (/** @type {Place} */ at) => {
     const to = toPicture(at);
     if (!present.length) return;

@@ -1,10 +1,12 @@
 /** Edits: shown at once, and called saved only when the server has committed them. */
 
+import { post } from "../../common/api.js";
 import { toast } from "../../common/dialog.js";
 import { Outbox } from "../../common/outbox.js";
-import { clip, sync } from "./clip.js";
+import { clip, clipPath, sync, trouble } from "./clip.js";
 import { previews } from "./poses.js";
 import { changed } from "./signals.js";
+import { canEdit, view } from "./view.js";
 
 /** @import {Preview} from "./poses.js" */
 
@@ -38,6 +40,11 @@ export function save(operation, preview, base = clip.revision) {
   if (preview) previews.add(preview);
   changed("poses");
   outbox.add(operation, base, preview);
+}
+
+/** Let the server get ready to propagate, while the user is still making the edit. */
+export function expectEdit() {
+  if (canEdit() && !trouble) post(`${clipPath}/prepare`, { person: view.person, frame: view.frame }).catch(() => {});
 }
 
 /** Whether there are edits that `clip` does not show yet. */

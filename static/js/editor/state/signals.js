@@ -20,6 +20,9 @@ export function flush() {
   for (const { topics, redraw } of watchers) if (topics.some((topic) => due.has(topic))) redraw();
 }
 
+/** For work that would otherwise compete with the next screen refresh. @param {() => unknown} work */
+export const afterPaint = (work) => requestAnimationFrame(() => setTimeout(work));
+
 /** @param {Topic[]} topics @param {() => void} redraw */
 export function watch(topics, redraw) {
   watchers.push({ topics, redraw });
