@@ -47,7 +47,7 @@ def histograms(windows: np.ndarray) -> sparse.csr_matrix:
 
 @dataclass(frozen=True, eq=False)
 class Svms:
-    """A histogram is a sum over its window's words, so each SVM folds into a table of what a word adds at a position."""
+    """A histogram is a sum over its window's words, so each SVM folds into a table of what each word adds where."""
 
     table: np.ndarray
     """(25, words, classes) float32."""
@@ -58,13 +58,15 @@ class Svms:
     def train(cls, windows: np.ndarray, labels: np.ndarray, weights: np.ndarray, classes: int) -> Self:
         """Each class against all the others. One that has no example, or no rival, scores -1 everywhere."""
         table, offsets = np.zeros((classes, SIDE * SIDE * WORDS)), np.full(classes, -1.0)
-        if len(seen := np.unique(labels)) > 1:
+        if len(seen := np.unique(labels).astype(int)) > 1:
             svm = LinearSVC(C=PENALTY, tol=_TOLERANCE, dual=True, max_iter=30, random_state=0)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 svm.fit(histograms(windows), labels, weights)
             sign = np.array([-1, 1]) if len(seen) == 2 else np.ones(1)  # two classes share one SVM
             table[seen], offsets[seen] = sign[:, None] * (_pyramid() @ svm.coef_.T).T, sign * svm.intercept_
-        return cls(np.ascontiguousarray(table.T, np.float32).reshape(SIDE * SIDE, WORDS, -1), offsets.astype(np.float32))
+        return cls(
+            np.ascontiguousarray(table.T, np.float32).reshape(SIDE * SIDE, WORDS, -1), offsets.astype(np.float32)
+        )
 
     def scores(self, words: np.ndarray) -> np.ndarray:
         """(classes, rows, columns): the sliding window, for every class at once."""

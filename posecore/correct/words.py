@@ -57,7 +57,7 @@ class Vocabulary:
         return cls(_centres(np.concatenate(sift), SIFT_WORDS), _centres(np.concatenate(colour), COLOUR_WORDS))
 
     def words(self, frame: Descriptors) -> np.ndarray:
-        """(rows + 4, columns + 4, 2): each descriptor's SIFT word, and its colour word, which is numbered after those."""
+        """(rows + 4, columns + 4, 2): each descriptor's SIFT word, and its colour word, numbered after those."""
         return np.dstack([nearest_words(frame.sift, self.sift), SIFT_WORDS + nearest_words(frame.colour, self.colour)])
 
 

@@ -6,6 +6,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from posecore.features.view import View
 from posecore.poses import VISIBLE, Poses
 from posecore.skeleton import Skeleton
 
@@ -54,6 +55,9 @@ class Detector(Protocol):
         `pull` (joints,) is the most that each joint gains by lying at its expected place.
         """
 
+    def guided(self, image: np.ndarray, view: View, bonus: np.ndarray) -> Sighting:
+        """The best sighting within a view, if each joint gains its `bonus` (joints, rows, columns) at each place."""
+
     def swap_gains(self, image: np.ndarray, sighting: Sighting) -> np.ndarray:
         """(2,) above 0 if the upper body's, and the lower body's, own sides are likely not the observer's."""
 
@@ -88,6 +92,18 @@ def in_box(detector: Detector, image: np.ndarray, box: np.ndarray) -> Sighting:
         return one.score - 3 * float(np.abs(seen - box).sum() / max(box[2:] - box[:2]))
 
     return max(found, key=merit)
+
+
+def completed(parts: Skeleton, xy: np.ndarray, part_size: float) -> np.ndarray:
+    """(parts, 2) with a place to search from for each missing part: below its parent, or above its child."""
+    xy, down = xy.copy(), np.array([0, 0.6 * part_size])
+    for parent, child in reversed(parts.bones):
+        if np.isnan(xy[parent, 0]):
+            xy[parent] = xy[child] - down
+    for parent, child in parts.bones:
+        if np.isnan(xy[child, 0]):
+            xy[child] = xy[parent] + down
+    return xy
 
 
 def as_poses(skeleton: Skeleton, sightings: Sequence[Sighting]) -> Poses:

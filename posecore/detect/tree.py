@@ -19,7 +19,7 @@ class Tree(NamedTuple):
     parents: np.ndarray
     """(parts,) int64."""
     springs: np.ndarray
-    """(parts, mixtures, 4) float32: the cost of the stretch to the parent, as x square, x linear, y square, y linear."""
+    """(parts, mixtures, 4) float32: the stretch to the parent costs x square, x linear, y square, y linear."""
     anchors: np.ndarray
     """(parts, mixtures, 2) int64: where a part rests, in cells (x, y) from its parent."""
     biases: np.ndarray
@@ -142,7 +142,7 @@ def own_scores(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def add_pull(scores: np.ndarray, places: np.ndarray, pull: np.ndarray) -> None:
-    """Reward each part for lying near its place, by at most its `pull`, so that clear evidence can still take it away."""
+    """Reward each part for lying near its place, by at most its `pull`, so that clear evidence still wins."""
     parts, mixtures, rows, columns = scores.shape
     for part in range(parts):
         px, py = places[part, 0], places[part, 1]

@@ -79,6 +79,12 @@ class YangDetector:
             add_pull(scores, view.to_places(other.xy), np.full(len(pull), -KEEP_OFF))
         return self.best(view, features, scores, 1)[0]
 
+    def guided(self, image: np.ndarray, view: View, bonus: np.ndarray) -> Sighting:
+        features = view.features(image, self.model.cell)
+        scores = self.responses(features)
+        scores += bonus[:, None]
+        return self.best(view, features, scores, 1)[0]
+
     def swap_gains(self, image: np.ndarray, sighting: Sighting) -> np.ndarray:
         if self.model.facing is None:
             return np.full(2, -1.0)

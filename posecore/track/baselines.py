@@ -20,7 +20,7 @@ _SPARE_PEOPLE = 4
 def track_by_full_search(
     clip: Clip, detector: Detector, starts: Sequence[Start], people: int | None, progress: Progress
 ) -> list[Track]:
-    """Search all of every frame. One person is its best pose; picked or several people are the nearest to their last."""
+    """Search all of every frame. One person is its best pose; picked or several people are the nearest ones."""
     from scipy.optimize import linear_sum_assignment  # slow to import, and the default method needs none of it
 
     alone = people == 1 and not starts

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
-from posecore.detect.base import in_box, overlap
+from posecore.detect.base import completed, in_box, overlap
 from posecore.detect.sides import has_sides, swap_orders, turned_away
 from posecore.errors import InputError
 from posecore.poses import Poses, Track, torso_sizes
@@ -149,7 +149,7 @@ def find_start(detector: Detector, image: np.ndarray, start: Start) -> Sighting:
     x, y, width, height = start.box
     if start.pose is not None:
         xy = start.pose.as_skeleton(detector.skeleton).xy
-        if np.isfinite(xy).mean() > 0.75 and (size := float(torso_sizes(detector.skeleton, xy)[0])) > _SMALLEST_PART:
+        if np.isfinite(xy).mean() > 0.4 and (size := float(torso_sizes(detector.skeleton, xy)[0])) > _SMALLEST_PART:
             return _at_pose(detector, image, xy, size / _PARTS_A_TORSO)
     if max(width, height) < 2 * _SMALLEST_PART:
         return _at_click(detector, image, np.array([x + width / 2, y + height / 2]))
@@ -160,7 +160,7 @@ def _at_pose(detector: Detector, image: np.ndarray, xy: np.ndarray, size: float)
     if has_sides(detector.skeleton):
         xy = xy[:, swap_orders(detector.skeleton)[turned_away(detector.skeleton, xy)[0]]]
     known = np.isfinite(xy[0, :, 0])
-    expected = Sighting(np.where(known[:, None], xy[0], np.nanmean(xy[0], axis=0)), known * 1.0, 0.0, size)
+    expected = Sighting(completed(detector.skeleton, xy[0], size), known * 1.0, 0.0, size)
     tries = [
         detector.follow(image, replace(expected, part_size=size * zoom), known * 1.0, ()) for zoom in (0.85, 1, 1.2)
     ]

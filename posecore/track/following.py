@@ -13,7 +13,7 @@ PULL = 0.05
 """The most that a part gains by lying where the picture's motion takes it."""
 BLEND = 0.8
 RESIZE_EVERY = 3
-"""Frames between looks at a neighbouring pyramid level. A person's size changes slowly, and each level costs a search."""
+"""Frames between looks at a neighbouring pyramid level. Size changes slowly, and each level costs a search."""
 LEVEL_STEP = 1.5
 _SMALLEST_PART = 4.0
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from posecore.detect.parts import part_sizes
 from posecore.errors import InputError
 from posecore.features.filter_bank import SIDE
 from posecore.files import files_under
@@ -14,7 +15,7 @@ from posecore.formats.coco import read_coco
 from posecore.poses import Poses, PoseSet
 from posecore.skeleton import Skeleton
 from posecore.train.examples import CELL, Person
-from posecore.train.parts import part_sizes, part_tree
+from posecore.train.parts import part_tree
 from posecore.video import IMAGE_SUFFIXES, VIDEO_SUFFIXES, open_clip, read_image
 
 FEWEST_PEOPLE = 20

@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from posecore.detect.parts import parents_of
 from posecore.detect.tree import Tree, best_placements, patches
 from posecore.features.filter_bank import SIDE, FilterBank
 from posecore.features.hog import CHANNELS
@@ -18,7 +19,7 @@ from posecore.progress import Progress
 from posecore.skeleton import Skeleton
 from posecore.threads import all_cores
 from posecore.train.examples import CELL, Example, Person, draw_background, draw_example
-from posecore.train.parts import mixture_centres, offsets, parents_of
+from posecore.train.parts import mixture_centres, offsets
 
 MIXTURES = 6
 BATCH = 8

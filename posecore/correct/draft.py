@@ -1,0 +1,49 @@
+"""The poses that a correction starts from, and the views in which it looks for better ones."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from posecore.features.filter_bank import SIDE
+from posecore.features.view import View
+
+MARGIN = 7
+"""Cells around the pose in which a part may be moved."""
+_MOST_CELLS = 100
+_SWAY = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Draft(ABC):
+    """A row for each frame that is to be corrected."""
+
+    parents: np.ndarray
+    """(parts,), each before its children."""
+    frames: np.ndarray
+    """(rows,) rising."""
+    xy: np.ndarray
+    """(rows, parts, 2), with no part missing."""
+    trust: np.ndarray
+    """(rows, parts): 1 for a person's label, less for a guess, and 0 for a place that is only searched from."""
+    part_size: np.ndarray
+    """(rows,)."""
+
+    def view(self, row: int, margin: int = MARGIN, zoom: float = 1, angle: float = 0) -> View:
+        """It holds the neighbouring frames' poses too, so that one frame's wrong limb does not hide the right one."""
+        near = slice(*np.searchsorted(self.frames, self.frames[row] + [-_SWAY, _SWAY + 1]))
+        size, middle = self.part_size[row], self.xy[row].mean(axis=0)
+        same_spot = np.abs(self.xy[near].mean(axis=1) - middle).max(axis=1) < 3 * size
+        points = self.xy[near][same_spot].reshape(-1, 2)
+        spacing = max(zoom * size / SIDE, np.ptp(points, axis=0).max() / _MOST_CELLS)
+        return View.around(points, spacing, margin, angle)
+
+    def classes(self, row: int) -> np.ndarray:
+        """The order that takes a row's parts to the SVMs' classes, and back."""
+        return np.arange(len(self.parents))
+
+    @abstractmethod
+    def ballots(
+        self, row: int, image: np.ndarray, view: View, evidence: np.ndarray
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Poses (parts, 2) with weights (parts,), given the SVMs' (classes, rows, columns) evidence in `view`."""

@@ -1,0 +1,122 @@
+"""The two passes over a clip: learn from a sample of its frames, then correct them all."""
+
+from collections.abc import Generator
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from posecore.correct.draft import Draft
+from posecore.correct.learning import Appearance, Example, learn_appearance
+from posecore.correct.motion import Motion
+from posecore.correct.voting import Ballots, elect
+from posecore.correct.words import CELL, Descriptors
+from posecore.features.sift import Backend
+from posecore.features.view import View
+from posecore.progress import Progress
+from posecore.threads import all_cores
+from posecore.video import Clip
+
+EXAMPLES = 32
+"""Frames that the SVMs learn from, however long the clip is."""
+BACKGROUND_WEIGHT = 2.5
+_BATCH = 12
+_SAME_SHOT = 3.0
+"""Part sizes that a whole person can move in a frame."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which of the correction's stages run."""
+
+    svms: bool = True
+    background_pass: bool = True
+    mining: bool = True
+    together: bool = True
+    """False is the paper's rule: each part takes its best window alone."""
+    sift: Backend = "builtin"
+
+
+def correct_draft(clip: Clip, draft: Draft, recipe: Recipe, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, parts, 2) places, and (rows, parts) chances that they are right."""
+    xy, chances = draft.xy.copy(), draft.trust.copy()
+    progress(0, len(xy))
+    with all_cores() as pool:
+        corrector = _Corrector(draft, recipe, _learn(clip, draft, recipe, pool) if recipe.svms else None)
+        with closing(corrector.ballots(clip, pool)) as ballots:
+            alone = ((one.xy[0], one.weights[0]) for one in ballots)
+            for row, pose in enumerate(elect(draft.parents, ballots) if recipe.together else alone):
+                xy[row], chances[row] = pose
+                progress(row + 1, len(xy))
+    return xy, chances.clip(0, 0.99)
+
+
+def _learn(clip: Clip, draft: Draft, recipe: Recipe, pool: Executor) -> Appearance | None:
+    def example(row: int, image: np.ndarray) -> Example:
+        view, order = draft.view(row), draft.classes(row)
+        places = view.to_places(draft.xy[row, order]).round().astype(int)
+        return Example(Descriptors.of(view.picture(image, CELL), recipe.sift), places, draft.trust[row, order])
+
+    rows = _example_rows(draft.trust)
+    if not rows.size:
+        return None
+    with closing(clip.picked(draft.frames[rows])) as images:
+        examples = [example(row, image) for row, image in zip(rows, images, strict=True)]
+    return learn_appearance(examples, pool, mining=recipe.mining, background_pass=recipe.background_pass)
+
+
+def _example_rows(trust: np.ndarray) -> np.ndarray:
+    """The most trusted row of each of `EXAMPLES` equal stretches."""
+    rows = np.flatnonzero(trust.any(axis=1))
+    stretches = np.array_split(rows, min(EXAMPLES, len(rows))) if rows.size else []
+    return np.array([stretch[trust[stretch].sum(axis=1).argmax()] for stretch in stretches], int)
+
+
+@dataclass(frozen=True, eq=False)
+class _Corrector:
+    draft: Draft
+    recipe: Recipe
+    appearance: Appearance | None
+
+    def ballots(self, clip: Clip, pool: Executor) -> Generator[Ballots, None, None]:
+        frames = self.draft.frames
+        for rows in np.split(np.arange(len(frames)), np.flatnonzero(np.diff(frames) > 1) + 1):
+            with closing(clip.frames(frames[rows[0]], frames[rows[-1]] + 1)) as images:
+                held = dict(zip(rows[:1], images, strict=False))
+                for batch in np.split(rows, range(_BATCH, len(rows), _BATCH)):
+                    held = {row: held[row] for row in (batch[0] - 1, batch[0]) if row in held}
+                    held |= zip(batch + 1, islice(images, len(batch)), strict=False)
+                    yield from pool.map(self._ballots, batch, [held] * len(batch))
+
+    def _ballots(self, row: int, images: dict[int, np.ndarray]) -> Ballots:
+        draft, view = self.draft, self.draft.view(row)
+        parts, person = np.zeros((len(draft.parents), view.rows, view.columns), np.float32), None
+        if self.appearance:
+            parts, person = self.appearance.scores(Descriptors.of(view.picture(images[row], CELL), self.recipe.sift))
+        if not self.recipe.together:
+            xy = _best_windows(view, parts, person, draft.xy[row, draft.classes(row)])[draft.classes(row)]
+            return Ballots(xy[None], draft.trust[[row]], draft.part_size[row], None, None)
+        if person is not None:
+            parts += BACKGROUND_WEIGHT * person.clip(-1, 0.5)
+        xy, weights = map(np.array, zip(*draft.ballots(row, images[row], view, parts), strict=True))
+        to_last, to_next = (self._motion(view, images, row, other) for other in (row - 1, row + 1))
+        return Ballots(xy, weights, draft.part_size[row], to_last, to_next)
+
+    def _motion(self, view: View, images: dict[int, np.ndarray], row: int, other: int) -> Motion | None:
+        if other not in images:
+            return None
+        shift = np.median(self.draft.xy[other] - self.draft.xy[row], axis=0)
+        if np.abs(shift).max() > _SAME_SHOT * self.draft.part_size[row]:
+            return None
+        return Motion.between(view, images[row], images[other], shift)
+
+
+def _best_windows(view: View, parts: np.ndarray, person: np.ndarray | None, xy: np.ndarray) -> np.ndarray:
+    """Each part goes to the window that its SVM likes best, if that passes the background SVM and beats its own."""
+    x, y = view.to_places(xy).round().astype(int).T
+    own = parts[np.arange(len(parts)), y, x]
+    scores = (parts if person is None else np.where(person > 0, parts, -np.inf)).reshape(len(parts), -1)
+    best = np.transpose(np.divmod(scores.argmax(axis=1), view.columns))[:, ::-1]
+    return np.where((scores.max(axis=1) > own)[:, None], view.to_pixels(best), xy)
