@@ -100,6 +100,8 @@ class LabelImport:
         notes = list(data.notes)
         if derived := np.array(target.skeleton.joints)[~named & data.poses.state.any(axis=0)].tolist():
             notes.append(f"Estimated from other joints, and so never a label: {', '.join(derived)}.")
+        if labelled.any() and not named.all():
+            notes.append("The file lacks some of the clip's joints, so confirm its frames to make them reviewed.")
         self._shown |= {
             "kind": kind,
             "frames": {"first": int(frames.min()), "last": int(frames.max()), "count": len(np.unique(frames))},

@@ -8,7 +8,8 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from posecore.metrics import Paired, Report, hidden_in_turn, pair_tracks, score
-from posecore.poses import VISIBLE, Track
+from posecore.metrics.pairing import limb_joints
+from posecore.poses import ABSENT, VISIBLE, Track
 from webapp.clip_names import distinct_names
 from webapp.store.clips import people_of
 from webapp.store.runs import LAYERS, read_layer, runs_of
@@ -31,7 +32,14 @@ class Subject:
 
     @classmethod
     def read(cls, session: Session, person: Person) -> "Subject":
-        return cls(person, human_labels(session, person, range(person.clip.frames)), runs_of(session, person))
+        frames = range(person.clip.frames)
+        labels, runs = human_labels(session, person, frames), dict(runs_of(session, person))
+        if "imported" in runs:
+            # What came in beside a file's labels, such as a neck estimated from them, is no answer to those labels.
+            answered = read_layer(session, person, runs["imported"], frames)[1] & (labels.poses.state != ABSENT)
+            if not answered[:, limb_joints(labels.poses.skeleton)].any():
+                del runs["imported"]
+        return cls(person, labels, runs)
 
     @property
     def learners(self) -> list[str]:

@@ -129,9 +129,24 @@ def test_tracks_go_to_the_nearest_people_unless_the_user_chooses(clip, upload):
 def test_joints_match_by_name_and_an_estimated_one_is_no_label(clip, upload):
     done = upload(poses(skeleton=COCO17)).apply()
     assert dict(done["joints"])["left_eye"] == ""
-    assert "never a label: neck, head_top" in done["notes"][-1]
+    assert "never a label: neck, head_top" in done["notes"][-2]
+    assert "confirm its frames" in done["notes"][-1]
     assert clip.shown().xy[3, WRIST, 1] == COCO17.index("right_wrist")
     assert clip.shown().source[3, -2:].tolist() == ["imported", "imported"]
+
+
+def test_joints_estimated_from_labels_are_not_scored_as_a_layer(api, clip, upload):
+    clip.put_layer("tracked", flat_track(5))
+    upload(poses(skeleton=COCO17)).apply()
+    clip.on_frames("accept", 3, 3)
+    assert list(api.get("/scores")["layers"]) == ["tracked"]
+
+
+def test_labels_leave_an_earlier_models_poses_whole_to_be_scored(api, clip, upload):
+    upload(poses(x=[40.5], source=IMPORTED, skeleton=COCO17)).apply()
+    upload(poses(skeleton=COCO17)).apply()
+    assert api.get("/scores")["layers"]["imported"]["pck"] == 100
+    assert clip.shown().x[3, [WRIST, -2]].tolist() == [40, 40.5]
 
 
 def test_joints_that_match_by_no_name_are_asked_about(clip, upload):

@@ -4,7 +4,6 @@ import io
 import numpy as np
 import pytest
 
-from posecore.poses import Poses
 from posecore.progress import no_progress
 from tests.webapp.making import WRIST
 from webapp.jobs import holding_out
@@ -153,7 +152,8 @@ def test_the_keyframe_that_the_tracker_started_from_is_not_scored(api, sample, t
 
 def test_labels_accepted_unmoved_are_counted_for_their_layer(api, sample, truth):
     sample.put_layer("tracked", moved(truth, 3))
-    sample.put_layer("imported", Poses.empty(truth.skeleton, len(truth)))
+    sample.put_layer("imported", moved(truth, 5))
+    sample.on_frames("reject", 0, 69, layer="imported")
     sample.on_frames("accept", 10, 11)
     sample.label(10, {WRIST: truth.xy[10, WRIST]})
     layers = api.get("/scores")["layers"]

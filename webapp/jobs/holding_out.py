@@ -14,7 +14,7 @@ from webapp.scoring import Subject, twin_of
 from webapp.store import ranges
 from webapp.store.layers import save_layer
 from webapp.store.project import Project
-from webapp.store.runs import LAYERS, read_run
+from webapp.store.runs import read_run
 from webapp.store.tables import Job, Person
 from webapp.store.values import away, machine_values, rejected
 
@@ -31,7 +31,7 @@ def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
         clip, frames, folds = person.clip, range(person.clip.frames), subject.folds
         if not (subject.waiting and folds):
             return
-        unlearnt = machine_values(session, person, frames, set(LAYERS) - set(subject.learners)).poses
+        unlearnt = machine_values(session, person, frames, set(subject.runs) - set(subject.learners)).poses
         tracked = read_run(session, subject.runs["tracked"], frames) if "corrected" in subject.learners else None
         passed_over = rejected(person, "corrected", frames)
         stays = ranges.without([[0, clip.frames - 1]], away(person))

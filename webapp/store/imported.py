@@ -79,8 +79,12 @@ def prediction_changes(session: Session, person: Person, arrival: Arrival, file:
     else:
         track = Poses.empty(arrival.poses.skeleton, len(whole))
         said = np.zeros(track.state.shape, bool)
-    track[frames], said[frames] = arrival.poses[rows], arrival.predicted[rows]
-    track.xy[~said], track.score[~said] = np.nan, 0
+    # Beside labels, the file only fills gaps: an earlier model's pose stays whole, to be scored against them.
+    kept = said[frames] & arrival.labelled[rows].any(axis=1, keepdims=True)
+    poses, old = arrival.poses[rows], track[frames]
+    poses.xy[kept], poses.state[kept], poses.score[kept] = old.xy[kept], old.state[kept], old.score[kept]
+    track[frames], said[frames] = poses, arrival.predicted[rows] | kept
+    track.xy[~said], track.state[~said], track.score[~said] = np.nan, ABSENT, 0
     run = new_run(session, person, "imported", track.skeleton, complete=False, settings={"file": file}, made_from={})
     write_run(session, run, whole, track, said)
     changes = [{"what": "run", "person": person.id, "key": run.id, "field": "complete", "after": True}]

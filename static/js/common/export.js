@@ -55,7 +55,7 @@ export async function openExport(clip, onStart) {
     h("span", { class: "spacer" }, caption),
     h("span", { class: "muted" }, count(poses(frames), "pose")));
   const splitRow = () => h("div", { class: "columns" },
-    field("Split by clip: train, validation, test", select(splits, wanted.split, (split) => set({ split }))),
+    field("Split by clip (train / val / test)", select(splits, wanted.split, (split) => set({ split }))),
     field("Seed", h("input", {
       type: "number", min: 0, required: true, value: wanted.seed, disabled: !wanted.split,
       onchange: withValue((seed) => set({ seed: Number(seed) })),

@@ -53,7 +53,7 @@ function questionField({ option, choices }, value, answer) {
     const input = h("input", { value: value ?? "", list: "joint-models", onchange: withValue(take) });
     const models = h("datalist", { id: "joint-models" }, choices.map((name) => h("option", { value: name })));
     const named = choices.length ? `${choices.join(", ")}, or ` : "";
-    return h("div", {}, field(`The file's joints: ${named}their names with commas between`, input), models);
+    return h("div", {}, field(`The file's joints: ${named}names with commas`, input), models);
   }
   const [caption, names] = CAPTIONS[option];
   const items = captioned(choices, (choice) => names[choice] ?? choice);
