@@ -1,3 +1,4 @@
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,29 @@ def test_axe_finds_nothing_serious(page, api, sample, tracked, truth, theme):
         assert faults(page) == [], tab
     editor.press("?")
     assert faults(page) == []
+
+
+def test_a_clip_is_opened_labelled_split_and_exported_without_a_pointer(page, sample, tracked):
+    def press_on(name):
+        focused = "(({ ariaLabel, textContent }) => ariaLabel ?? textContent.trim())(document.activeElement)"
+        for _ in range(100):
+            editor.press("Tab")
+            if page.evaluate(focused) == name:
+                return editor.press("Enter")
+        pytest.fail(f"Tab does not reach {name}")
+
+    editor = Editor(page)
+    page.goto("/")
+    expect(page.locator(".clip")).to_have_count(2)
+    press_on("sample.mp4")
+    editor.expect_frame(0)
+    editor.press("s", "Shift+I", "Enter")
+    editor.expect_frame(10)
+    press_on("Actions for person 1")
+    editor.press("ArrowDown", "ArrowDown", "Enter")
+    expect(page.locator("#toasts")).to_contain_text("From frame 10 on, person 1 is a new person")
+    press_on("Export")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    with page.expect_download() as download:
+        press_on("Export")
+    assert "annotations.json" in zipfile.ZipFile(download.value.path()).namelist()

@@ -5,9 +5,11 @@ from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
 from posecore.poses import ABSENT, OCCLUDED, VISIBLE
+from posecore.progress import no_progress
 from posecore.skeleton import BODY14
 from tests.browser.driving import Editor
 from tests.webapp.making import ELBOW, LEFT_WRIST, WRIST
+from webapp.jobs.live import settle
 
 
 def test_a_drag_and_enter_review_a_keyframe_and_lead_to_the_next(editor, sample, tracked, truth):
@@ -50,6 +52,43 @@ def test_with_no_pose_the_joints_are_asked_for_in_turn(page, sample, truth):
     assert np.nanmax(np.abs(shown.xy[0] - truth.xy[0])) < 1
 
 
+def test_a_hopeless_pose_is_placed_anew_and_a_joint_is_pulled_with_one_click(editor, sample, tracked, truth):
+    head = BODY14.index("head_top")
+    editor.press("Shift+P")
+    expect(editor.advice).to_contain_text("Click the head top (14 to go)")
+    assert editor.ink() == 0
+    editor.click_at((50, 60))
+    expect(editor.advice).to_contain_text("Click the neck (13 to go)")
+    editor.press("Escape")
+    editor.page.keyboard.down("Control")
+    editor.click_at(tracked.xy[0, WRIST] + (-12, 3))
+    editor.page.keyboard.up("Control")
+    editor.settle()
+    expected = tracked.xy[0].copy()
+    expected[head], expected[WRIST] = (50, 60), expected[WRIST] + (-12, 3)
+    assert_allclose(sample.shown().xy[0], expected, atol=1)
+    editor.press("Shift+P", "d")
+    editor.expect_frame(1)
+    assert_allclose(editor.pose(), tracked.xy[1], atol=0.01)
+
+
+def test_a_joint_that_the_detector_lacks_is_asked_for_once_and_then_propagated(page, api, sample, tracked, truth):
+    sample.edit("set_clip", trim=[0, 10])
+    api.post(
+        "/skeletons", name="body14", replaces="body14", joints=[*sample.state()["body"]["joints"], {"name": "heart"}]
+    )
+    api.app.extensions["posemend"].wake = lambda *_: settle(api.project, sample.id, no_progress)
+    heart = truth.xy[:, [2, 3, 8, 9]].mean(axis=1)
+    editor = Editor(page).open(sample)
+    expect(editor.advice).to_contain_text("Click the heart")
+    editor.click_at(heart[0])
+    editor.press("Enter")
+    editor.expect_frame(10)
+    editor.settle()
+    expect(editor.advice).to_contain_text("Drag what is wrong")
+    assert_allclose(editor.pose()[14], heart[10], atol=12)
+
+
 def test_states_and_swaps(editor, sample, tracked):
     def after(*keys):
         editor.press(*keys)
@@ -81,6 +120,16 @@ def test_a_pose_can_be_placed_and_fixed_by_keys_alone(page, sample):
     assert shown.xy[0, [head, neck]].tolist() == [[239.5, 171.5], [238.5, 181.5]]
     assert shown.state[0, neck] == OCCLUDED and np.count_nonzero(shown.state[0]) == 2
     expect(page.locator("#toasts")).to_contain_text("12 joints on frame 0 had no place")
+
+
+def test_the_list_scrolls_to_the_joint_that_the_keys_choose(editor, sample):
+    for _ in range(4):
+        sample.add_person()
+    editor.settle()
+    editor.press("w")
+    chosen = editor.page.locator(".joints [aria-current=true]")
+    expect(chosen).to_be_in_viewport(ratio=1)
+    assert chosen.bounding_box()["y"] < editor.page.locator(".joint-actions").bounding_box()["y"] - 20
 
 
 def test_a_key_can_be_changed_for_good(editor):

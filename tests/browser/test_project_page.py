@@ -6,6 +6,8 @@ from posecore.video import encode_jpeg
 from tests.browser.driving import Editor
 from tests.posecore.video.making import numbered
 from tests.webapp.making import WRIST
+from webapp.store import jobs
+from webapp.store.clips import all_clips, people_of
 
 MARKUP = "<img src=x onerror=alert(1)> & co.mp4"
 
@@ -18,6 +20,7 @@ def test_several_uploads_at_once_with_a_bad_one_among_them(page, api, project_te
         (frames / f"{number}.jpg").write_bytes(encode_jpeg(numbered(number)))
     page.goto("/")
     page.get_by_label("Stride").fill("5")
+    page.get_by_label("Skeleton").select_option("coco17")
     page.get_by_label("Track at once").uncheck()
     page.set_input_files("#files", [{"name": n, "mimeType": "video/mp4", "buffer": data} for n, data in files.items()])
     page.set_input_files("#folder", frames)
@@ -25,6 +28,7 @@ def test_several_uploads_at_once_with_a_bad_one_among_them(page, api, project_te
     expect(page.get_by_role("alert")).to_have_text(re.compile(r"^cut\.mp4: "))
     added = {clip["name"]: (clip["frames"], clip["stride"]) for clip in api.get("/project")["clips"][2:]}
     assert added == {MARKUP: (140, 5), "second.mov": (140, 5), "stills": (3, 5)}
+    assert {clip["skeleton"] for clip in api.get("/project")["clips"][2:]} == {"coco17"}
     page.get_by_label("Search clips").fill("CO.mp4 img")
     expect(page.locator(".clip a")).to_have_text([MARKUP])
     expect(page.locator(".clip img")).to_have_js_property("naturalWidth", 128)
@@ -61,6 +65,30 @@ def test_progress_jobs_the_bin_and_continuing(page, api, sample, truth):
     editor.expect_frame(30)
     page.get_by_role("link", name="Scores").click()
     expect(page).to_have_title(re.compile("Scores"))
+
+
+def test_the_open_clip_is_tracked_first_and_keys_lead_to_the_other_clips(page, api, clip, sample, excused):
+    excused.append("status of 404")
+    for each in clip, sample:
+        each.edit("set_clip", trim=[0, 5])
+    second = sample.add_person()
+    with api.project.write() as session:
+        for row in all_clips(session):
+            jobs.enqueue_tracking(session, row, people_of(session, row))
+    with page.expect_response("**/hurry"):
+        editor = Editor(page).open(sample)
+    with api.project.write() as session:
+        assert jobs.claim(session, ["track"]).clip_id == sample.id
+    editor.press("2", "PageUp")
+    expect(page.locator("#toasts")).to_contain_text("This is the first clip")
+    expect(page).to_have_url(re.compile(f"person={second}"))
+    page.goto(sample.path)
+    editor.expect_frame(0)
+    assert editor.read("views.view.person") == second
+    editor.press("PageDown")
+    expect(page).to_have_title(re.compile("numbered"))
+    page.goto("/clips/99")
+    expect(page.get_by_role("main")).to_contain_text("There is no clip 99")
 
 
 def test_the_skeleton_editor_keeps_labels(editor, sample, tracked, excused):

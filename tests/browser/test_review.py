@@ -38,8 +38,12 @@ def test_tracked_and_corrected_are_overlaid_or_side_by_side_with_part_boxes(corr
     editor.press("Enter")
     editor.settle()
     assert (sample.shown().source[0] == "accepted").all()
+    editor.page.get_by_label("Method").select_option("Single pass, each part alone")
     editor.click("Correct again, with my keyframes")
     expect(editor.page.locator("#people")).to_contain_text("Correcting sample.mp4")
+    sample.edit("set_clip", trim=[0, 3])
+    sample.api.work("correct")
+    assert sample.state()["people"][0]["layers"]["corrected"]["settings"] == {"mode": "single", "together": False}
 
 
 @pytest.mark.parametrize(("verdict", "source"), [("Accept", "accepted"), ("Reject", "tracked")])

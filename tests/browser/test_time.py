@@ -58,6 +58,7 @@ def test_a_slow_frame_leaves_the_last_one_whole_and_cannot_be_confirmed_unseen(e
     editor.press("End", "Enter")
     editor.settle()
     editor.expect_frame(0)
+    expect(editor.page.get_by_text("Loading frame 139")).to_be_visible()
     assert clip.history() == []
     held[0].continue_()
     editor.expect_frame(139)

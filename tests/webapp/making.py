@@ -118,7 +118,7 @@ class ClipApi:
         return self.people()[-1]
 
     def put_layer(self, layer, track, person=None):
-        settings = {"mode": "double"} if layer == "corrected" else {}
+        settings = {"mode": "double", "together": True} if layer == "corrected" else {}
         save_layer(self.api.project, person or self.person, layer, track, settings=settings, made_from={})
 
     def shown(self, person=None):

@@ -4,6 +4,7 @@ import shutil
 from typing import Any, Literal
 
 from apiflask import APIBlueprint
+from pydantic import Field
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
@@ -35,6 +36,7 @@ class Search(Strict):
 class Correction(Strict):
     person: Number | None = None
     mode: Literal["single", "double"] = "double"
+    together: bool = Field(True, description="Choose the parts together; else each takes its own best window.")
 
 
 def started(job: Job) -> Answer:
@@ -92,7 +94,8 @@ def correct(clip_id: int, body: Correction) -> Answer:
         people = [person for person in _chosen(session, clip, body.person) if "tracked" in runs_of(session, person)]
         if not people:
             raise InputError(f"{clip.name}: there is nothing to correct; track someone first")
-        job = jobs.hurry(session, jobs.enqueue_correction(session, clip, people, body.mode), Urgency.WANTED)
+        job = jobs.enqueue_correction(session, clip, people, body.mode, body.together)
+        jobs.hurry(session, job, Urgency.WANTED)
     return started(job)
 
 
@@ -128,6 +131,13 @@ def cancel(job_id: int) -> dict[str, Any]:
         shutil.rmtree(services().project.upload(unread), ignore_errors=True)
     services().project.export(job.id).unlink(missing_ok=True)
     return job_shape(job)
+
+
+@blueprint.post("/jobs/<int:job_id>/hurry")
+def hurry(job_id: int) -> dict[str, Any]:
+    """Put a waiting job ahead of routine ones. The editor does this for the clip that it opens."""
+    with services().project.write() as session:
+        return job_shape(jobs.hurry(session, load_job(session, job_id), Urgency.WANTED))
 
 
 @blueprint.post("/jobs/<int:job_id>/retry")

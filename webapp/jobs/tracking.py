@@ -163,6 +163,7 @@ def _on_picture(box: Box, clip: ClipRow) -> bool:
 
 
 def run_correct(project: Project, job: Job, progress: Progress) -> None:
+    mode, together = job.settings["mode"], job.settings["together"]
     for index, person_id in enumerate(job.settings["people"]):
         with project.read() as session:
             person = session.get_one(Person, person_id)
@@ -175,15 +176,18 @@ def run_correct(project: Project, job: Job, progress: Progress) -> None:
             continue
         part = share(progress, index, len(job.settings["people"]))
         with StoredClip(project.media(clip.media)) as video:
-            track = corrected(video, clip, tracked, labels.poses, job.settings["mode"], part)
+            track = corrected(video, clip, tracked, labels.poses, mode, part, together=together)
         part(1, 1)
         made_from = {"run": run.id, "labels": labels.digest()}
-        save_layer(project, person_id, "corrected", track, settings={"mode": job.settings["mode"]}, made_from=made_from)
+        settings = {"mode": mode, "together": together}
+        save_layer(project, person_id, "corrected", track, settings=settings, made_from=made_from)
 
 
-def corrected(video: Clip, clip: ClipRow, tracked: Track, keys: Track, mode: str, progress: Progress) -> Track:
+def corrected(
+    video: Clip, clip: ClipRow, tracked: Track, keys: Track, mode: str, progress: Progress, *, together: bool = True
+) -> Track:
     from posecore.correct import correct_track
 
     part, rows = Part(video, clip.kept), slice(clip.kept.start, clip.kept.stop)
     given = keys[rows] if keys.present.any() else None
-    return part.padded(correct_track(part, tracked[rows], given, mode=mode, progress=progress))
+    return part.padded(correct_track(part, tracked[rows], given, mode=mode, together=together, progress=progress))

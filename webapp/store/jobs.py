@@ -34,7 +34,7 @@ def enqueue(session: Session, kind: str, caption: str, settings: dict[str, Any],
 
 def hurry(session: Session, job: Job, urgency: Urgency) -> Job:
     """Put a job ahead of less urgent ones. For one that is awaited, the running job stops, to start over later."""
-    job.urgency = urgency
+    job.urgency = max(job.urgency, urgency)
     if urgency == Urgency.AWAITED:
         in_the_way = Job.kind.in_(("track", "correct", "score")) & (Job.urgency < urgency)
         session.execute(update(Job).filter_by(status="running").where(in_the_way).values(status="queued", progress=0.0))
@@ -88,8 +88,10 @@ def enqueue_tracking(
     return enqueue(session, "track", f"Tracking {clip.name}", settings, clip)
 
 
-def enqueue_correction(session: Session, clip: ClipRow, people: Sequence[Person], mode: str = "double") -> Job:
-    settings = {"people": [person.id for person in people], "mode": mode}
+def enqueue_correction(
+    session: Session, clip: ClipRow, people: Sequence[Person], mode: str = "double", together: bool = True
+) -> Job:
+    settings = {"people": [person.id for person in people], "mode": mode, "together": together}
     return enqueue(session, "correct", f"Correcting {clip.name}", settings, clip)
 
 

@@ -70,6 +70,13 @@ export function openMenu(event, items) {
     return button(caption, choose, { class: "entry", disabled: !enabled });
   });
   const menu = openPopover(event, entries);
+  menu.onkeydown = (pressed) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[pressed.key];
+    if (!step) return;
+    pressed.preventDefault();
+    const enabled = entries.filter((entry) => !entry.disabled);
+    enabled.at((enabled.findIndex((entry) => entry === document.activeElement) + step) % enabled.length)?.focus();
+  };
 }
 
 /** @param {string} message @param {{failure?: boolean, action?: [string, () => unknown]}} [options] */

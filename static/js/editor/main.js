@@ -3,7 +3,9 @@
  * `panels` show it.
  */
 
+import { post } from "../common/api.js";
 import { byId, patch, segments } from "../common/dom.js";
+import { recall } from "../common/preferences.js";
 import { choosePerson, goTo } from "./actions/navigation.js";
 import { startStage } from "./draw/stage.js";
 import { startTimeline } from "./draw/timeline.js";
@@ -15,7 +17,7 @@ import { correctionPanel } from "./panels/correction.js";
 import { openHelp } from "./panels/help.js";
 import { hint, notices } from "./panels/hints.js";
 import { historyPanel } from "./panels/history.js";
-import { jointsPanel } from "./panels/joints.js";
+import { jointsPanel, revealActiveJoint } from "./panels/joints.js";
 import { people } from "./panels/people.js";
 import { reviewPanel } from "./panels/review.js";
 import { clip } from "./state/clip.js";
@@ -37,7 +39,8 @@ function mount(id, topics, build, rests = false) {
 
 const query = new URLSearchParams(location.search);
 if (query.get("review") === "project") setView({ reviewing: true, queueScope: "project", tab: "review" });
-choosePerson(Number(query.get("person")));
+const left = recall("place", { media: "", person: 0 });
+choosePerson(Number(query.get("person") ?? (left.media === clip.media && left.person)));
 goTo(Number(query.get("frame") ?? Math.min(Math.max(clip.last_frame, clip.trim[0]), clip.trim[1])));
 
 startStage();
@@ -50,6 +53,7 @@ mount("transport", ["frame"], transport);
 mount("people", ["frame", "poses"], people, true);
 mount("tabs", [], () => segments("Panel", TABS, view.tab, (tab) => setView({ tab })));
 mount("panel", ["frame", "poses", "queue", "saving"], () => PANELS[view.tab](), true);
+watch(["view", "poses", "frame"], revealActiveJoint);
 watch(["clip"], () => {
   patch(/** @type {Element} */ (document.querySelector("h1")), clip.name);
   document.title = `${clip.name} · Posemend`;
@@ -60,3 +64,4 @@ listenToPointer();
 listenToTimeline();
 addEventListener("help", openHelp);
 byId("stage").focus();
+for (const job of clip.jobs) if (job.status === "queued") post(`/jobs/${job.id}/hurry`);

@@ -2,9 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from posecore.formats.coco import read_coco
 from posecore.poses import Track, torso_sizes
 from posecore.sample import sample_clip
-from posecore.skeleton import YANG26
+from posecore.skeleton import BODY14, YANG26
 from tests.posecore.video.making import write_video
 from tests.webapp.making import ClipApi, add_video, flat_track
 from webapp.jobs import LANES, tracking
@@ -85,6 +86,20 @@ def test_an_added_person_is_tracked_beside_the_others_whose_tracks_stay(api, pai
     np.testing.assert_allclose(pair.shown().xy, truth.xy[:4], atol=0.01)
 
 
+def test_four_people_who_cross_keep_their_identity_from_their_first_poses(api, project, shared):
+    video = add_video(project, shared / "clips/posetrack/paddle.mp4")
+    clip, truths = ClipApi(api, video.id), read_coco(shared / "clips/posetrack/paddle.json").tracks(video.frames)
+    people = [clip.person, *(clip.add_person() for _ in range(3))]
+    true = np.stack([truth.as_skeleton(BODY14).xy for truth in truths.values()])
+    for person, xy in zip(people, true, strict=True):
+        clip.label(0, {joint: place for joint, place in enumerate(xy[0]) if np.isfinite(place).all()}, person)
+    api.finish(api.post(f"{clip.path}/track"))
+    for place, person in enumerate(people):
+        apart = np.nanmedian(np.linalg.norm(clip.shown(person).xy - true, axis=-1), axis=-1)
+        nearest = apart.argmin(axis=0)
+        assert nearest[-1] == place and np.mean(nearest == place) > 0.9, (place, nearest)
+
+
 def test_a_clip_with_nobody_in_it_says_so(api, project, tmp_path):
     empty = add_video(project, write_video(tmp_path / "empty.mp4", [np.zeros((64, 128, 3), np.uint8)] * 3))
     assert "empty.mp4: nobody was found" in api.finish(api.post(f"/clips/{empty.id}/track"))["error"]
@@ -117,7 +132,7 @@ def test_a_cancelled_job_stops_and_leaves_the_old_layer(api, clip, monkeypatch):
 
 
 def test_a_failed_job_says_why_and_can_be_tried_again(api, project, clip, monkeypatch):
-    monkeypatch.setattr(tracking, "corrected", lambda *arguments: flat_track(2))
+    monkeypatch.setattr(tracking, "corrected", lambda *arguments, together: flat_track(2))
     clip.put_layer("tracked", flat_track(1))
     media = project.media(clip.state()["media"])
     media.rename(aside := media.with_name("aside"))

@@ -87,10 +87,13 @@ const confirm = () => (isPicking() ? people.pick([centre().x, centre().y, 0, 0])
 
 function escape() {
   if (view.tool !== "edit") setView({ tool: "edit" });
+  else if (view.anew) setView({ anew: false });
   else if (view.joint !== null) setView({ joint: null });
   else if (view.range) setView({ range: null, loop: false });
   else setView({ reviewing: false });
 }
+
+const toggleAnew = () => setView({ anew: !view.anew, joint: null, tool: "edit" });
 
 function typeFrame() {
   const input = /** @type {HTMLInputElement} */ (document.querySelector("input[name=frame]"));
@@ -118,6 +121,8 @@ export const groups = {
     loop: command("Loop the range or span", ["P"], toggleLoop, { on: () => view.loop }),
     "range-start": command("Range starts here", ["["], () => go.markRange(0)),
     "range-end": command("Range ends here", ["]"], () => go.markRange(1)),
+    "next-clip": command("Next clip", ["PageDown"], () => go.openClip(1)),
+    "previous-clip": command("Previous clip", ["PageUp"], () => go.openClip(-1)),
     "timeline-in": command("Zoom the timeline in", ["."], () => zoomTimeline(2, view.wanted)),
     "timeline-out": command("Zoom the timeline out", [","], () => zoomTimeline(0.5, view.wanted)),
   },
@@ -129,6 +134,7 @@ export const groups = {
     "next-joint": command("Next joint", ["S", "ArrowDown"], () => go.stepJoint(1), repeats),
     occluded: command("Occluded or visible", ["Q"], () => labels.toggleOccluded(), onJoint),
     outside: command("Out of frame", ["O"], labels.toggleOutside, onJoint),
+    anew: command("Place the pose anew", ["Shift+P"], toggleAnew, { ...edits, on: () => view.anew }),
     swap: command("Swap the pose's sides", ["X"], () => labels.swapHere(everyJoint), edits),
     "swap-pair": command("Swap the pair's sides", ["Shift+X"], () => labels.swapHere([activeJoint()]), onJoint),
     "swap-range": command("Swap sides in the range", ["Alt+X"], () => labels.swapRange(go.span()), onRange),

@@ -1,6 +1,9 @@
 /** Moving through the clip. A frame goes on screen only when both its picture and its poses are here. */
 
+import { get } from "../../common/api.js";
+import { toast } from "../../common/dialog.js";
 import { clamp } from "../../common/format.js";
+import { remember } from "../../common/preferences.js";
 import { order } from "../state/body.js";
 import { bounds, centre, lookAt, zoomTo } from "../state/camera.js";
 import { Mark, clip, rows } from "../state/clip.js";
@@ -26,6 +29,7 @@ export const isReady = (frame) => Boolean(pictureOf(frame)) && hasPoses(frame);
 export function show(frame) {
   const first = view.frame < 0;
   view.frame = frame;
+  if (view.anew) setView({ anew: false });
   changed("frame");
   if (options.follow && first) zoomTo(currentPose());
   else if (options.follow) follow(view.playing ? FOLLOW_EASE : 1);
@@ -70,6 +74,7 @@ function prepare() {
   const frames = [view.wanted, view.wanted + 1, view.wanted - 1, next, view.wanted + 2, view.wanted - 2];
   wantPictures(frames);
   frames.forEach(loadPoses);
+  remember("place", { media: clip.media, person: view.person });
   history.replaceState(null, "", `?frame=${view.wanted}${view.person ? `&person=${view.person}` : ""}`);
 }
 
@@ -142,6 +147,15 @@ export function firstOpenStop(person) {
   let frame = clip.trim[0];
   while (frame !== null && (marks[frame] >= Mark.ACCEPTED || absence(person, frame))) frame = nextStop(1, frame);
   return frame;
+}
+
+/** Open the clip that follows or precedes this one on the project page. @param {number} direction */
+export async function openClip(direction) {
+  const { clips } = /** @type {import("../../common/types.js").Project} */ (await get("/project"));
+  const beyond = clips.filter(({ id, deleted }) => !deleted && (clip.id - id) * direction > 0);
+  const next = beyond.at(direction > 0 ? -1 : 0);
+  if (next) location.assign(`/clips/${next.id}`);
+  else toast(`This is the ${direction > 0 ? "last" : "first"} clip.`);
 }
 
 export function toggleFollow() {

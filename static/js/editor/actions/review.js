@@ -11,7 +11,7 @@ import { save, saved } from "../state/saving.js";
 import { absence, canEdit, chosenPerson, isPresent, setView, view } from "../state/view.js";
 import { undoable } from "./history.js";
 import { confirmFrame, here, scope } from "./labels.js";
-import { choosePerson, firstOpenStop, goTo, goToIfAny, nextStop, span } from "./navigation.js";
+import { choosePerson, firstOpenStop, goTo, goToIfAny, nextStop, openClip, span } from "./navigation.js";
 
 /** @import {Finding} from "../../common/types.js" */
 
@@ -75,7 +75,7 @@ export async function nextDoubtful() {
     const next = findings.find((finding) => !seen.has(nameOfFinding(finding)));
     if (next) return openFinding(next);
     setView({ reviewing: false, tab: "review" });
-    toast("Nothing is left in doubt.");
+    toast("Nothing is left in doubt.", view.queueScope === "clip" ? { action: ["Next clip", () => openClip(1)] } : {});
   } finally {
     searching = false;
   }

@@ -44,15 +44,19 @@ export function strokeEdged(context, colour, width) {
   }
 }
 
+export const TAG_HEIGHT = 18;
+/** @param {CanvasRenderingContext2D} context @param {string} text */
+export const tagWidth = (context, text) => context.measureText(text).width + 10;
+
 /**
  * Text on a dark plate.
  * @param {CanvasRenderingContext2D} context @param {string} text @param {number} x @param {number} y
  * @param {number} [anchor] 0 if x is the left end, 1 if the right
  */
 export function tag(context, text, x, y, anchor = 0, colour = "#fff") {
-  const width = context.measureText(text).width + 10;
+  const width = tagWidth(context, text);
   context.beginPath();
-  context.roundRect(x - anchor * width, y - 9, width, 18, 4);
+  context.roundRect(x - anchor * width, y - TAG_HEIGHT / 2, width, TAG_HEIGHT, 4);
   context.fillStyle = INK;
   context.fill();
   context.fillStyle = colour;

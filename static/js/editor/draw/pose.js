@@ -4,7 +4,7 @@ import { bones, nameOf, sides } from "../state/body.js";
 import { toScreen } from "../state/camera.js";
 import { OCCLUDED, isHuman } from "../state/poses.js";
 import { isDoubtful } from "../state/queue.js";
-import { strokeEdged, tag } from "./canvas.js";
+import { TAG_HEIGHT, strokeEdged, tag, tagWidth } from "./canvas.js";
 
 /** @import {Point} from "../state/poses.js" */
 /** @typedef {CanvasRenderingContext2D} Context */
@@ -66,16 +66,35 @@ export function drawDoubt(context, pose, radius) {
   }
 }
 
-/** Names point away from the body. @param {Context} context @param {Point[]} pose @param {number[]} named */
+/** Where a name may go, the best first: its side (1 is away from the body) and how many lines down. */
+const NAME_PLACES = [[1, 0], [1, 0.7], [1, -0.7], [-1, 0], [-1, 0.7], [-1, -0.7], [1, 1.4], [1, -1.4]];
+const NAME_GAP = 13;
+
+/**
+ * Each name goes where it hides the least of the joints and the other names.
+ * @param {Context} context @param {Point[]} pose @param {number[]} named
+ */
 export function drawNames(context, pose, named) {
-  const present = pose.filter((point) => point.state);
-  const middle = present.reduce((sum, point) => sum + point.x, 0) / present.length;
+  const present = pose.filter((point) => point.state).map(toScreen);
+  const middle = present.reduce((sum, { x }) => sum + x, 0) / present.length;
+  const taken = present.map(({ x, y }) => ({ x, y, width: NAME_GAP, height: NAME_GAP }));
   for (const joint of named.filter((one) => pose[one].state)) {
-    const { x, y } = toScreen(pose[joint]);
-    const leftwards = pose[joint].x < middle;
-    tag(context, nameOf(joint), x + (leftwards ? -15 : 15), y, Number(leftwards), COLOURS[sides[joint]]);
+    const [at, width] = [toScreen(pose[joint]), tagWidth(context, nameOf(joint))];
+    const [best] = NAME_PLACES.map(([side, lines]) => {
+      const x = at.x + side * (at.x < middle ? -1 : 1) * (NAME_GAP + width / 2);
+      const box = { x, y: at.y + lines * TAG_HEIGHT, width, height: TAG_HEIGHT };
+      return { ...box, hides: taken.reduce((sum, other) => sum + overlap(box, other), 0) };
+    }).sort((a, b) => a.hides - b.hides);
+    taken.push(best);
+    tag(context, nameOf(joint), best.x, best.y, 0.5, COLOURS[sides[joint]]);
   }
 }
+
+/** @typedef {{x: number, y: number, width: number, height: number}} Box by its middle */
+
+/** About the area that two boxes share. @param {Box} a @param {Box} b */
+const overlap = (a, b) => Math.max(0, (a.width + b.width) / 2 - Math.abs(a.x - b.x))
+  * Math.max(0, (a.height + b.height) / 2 - Math.abs(a.y - b.y));
 
 /** @param {Context} context @param {Point} point */
 export function drawCross(context, point) {

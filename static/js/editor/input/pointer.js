@@ -87,6 +87,17 @@ function movingJoints(moved, start) {
   return { move, end: saveDraft };
 }
 
+/** The nearest joint jumps to the pointer, and follows it from there. @param {Place} spot @returns {Drag} */
+function pulling(spot) {
+  const pose = currentPose();
+  const [joint] = everyJoint.filter((one) => pose[one].state)
+    .sort((a, b) => distance(pose[a], spot) - distance(pose[b], spot));
+  if (joint === undefined) return panning;
+  setView({ joint });
+  draftPoints([[joint, placed(intoPicture(spot), pose[joint].state)]]);
+  return { ...movingJoints([joint], toScreen(intoPicture(spot))), click: saveDraft };
+}
+
 /** @param {Place} start @returns {Drag} */
 function picking(start) {
   const from = intoPicture(toPicture(start));
@@ -110,6 +121,7 @@ function dragFor(event, at) {
   if (isPicking()) return picking(at);
   const [target, prompted, spot] = [hit(event), promptedJoint(), toPicture(at)];
   const onPicture = distance(spot, intoPicture(spot)) < 1;
+  if ((event.ctrlKey || event.metaKey) && canEdit() && prompted === null) return pulling(spot);
   // While a joint is asked for, a click places it, even beside another: eyes and ears are close together.
   const placing = prompted !== null && { click: () => onPicture && place(prompted, spot, event.shiftKey) };
   if (!target || (placing && target.person !== view.person)) {

@@ -8,7 +8,7 @@ import { clock, count, keyframesDone } from "../../common/format.js";
 import { openImport } from "../../common/import-labels.js";
 import { openSkeletonEditor } from "../../common/skeleton-editor.js";
 import { acceptRange, clear, swapRange } from "../actions/labels.js";
-import { goTo, markRange, span } from "../actions/navigation.js";
+import { goTo, markRange, openClip, span } from "../actions/navigation.js";
 import { setPresence } from "../actions/people.js";
 import { SPEEDS } from "../actions/playback.js";
 import { clip, sync, trouble } from "../state/clip.js";
@@ -30,6 +30,8 @@ export function header() {
     ["Trim…", () => openTrim(clip, save)],
     ["Import labels…", () => saved().then(() => openImport(clip, sync))],
     ["Skeleton…", () => saved().then(() => openSkeletonEditor(clip.skeleton)).then(sync)],
+    ["Next clip", () => openClip(1)],
+    ["Previous clip", () => openClip(-1)],
   ]);
   return [
     savedIndicator(),

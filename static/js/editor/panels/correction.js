@@ -1,6 +1,6 @@
 /** The corrected layer: making it, comparing it with the tracked one, and judging it. */
 
-import { button, h, segments } from "../../common/dom.js";
+import { button, h, segments, select } from "../../common/dom.js";
 import { count, frameSpan } from "../../common/format.js";
 import { isActive } from "../../common/jobs.js";
 import { startJob } from "../actions/people.js";
@@ -14,6 +14,14 @@ import { commandButton } from "./controls.js";
 
 /** A smaller shift, in pixels, is not counted as a move. */
 const STILL = 0.5;
+
+const METHODS = {
+  "Double pass": { mode: "double", together: true },
+  "Single pass": { mode: "single", together: true },
+  "Double pass, each part alone": { mode: "double", together: false },
+  "Single pass, each part alone": { mode: "single", together: false },
+};
+let method = Object.keys(METHODS)[0];
 
 function summary() {
   const [tracked, corrected] = ["tracked", "corrected"].map((name) => layerAt(view.person, name));
@@ -43,17 +51,20 @@ export function correctionPanel() {
   if (!person?.layers.tracked) return h("p", { class: "muted" }, "Track this person first, to have poses to correct.");
   const { corrected } = person.layers;
   const busy = clip.jobs.some((job) => isActive(job) && job.kind === "correct");
-  const correct = () => startJob("correct", { person: person.id });
+  const correct = () => startJob("correct", { person: person.id, ...Reflect.get(METHODS, method) });
+  const methods = Object.keys(METHODS).map((name) => /** @type {[string, string]} */ ([name, name]));
   const learnt = `The correction learnt from the clip${corrected?.from_labels ? " and your keyframes" : " alone"}.`;
   /** @type {[typeof view.compare, string][]} */
   const views = [["off", "Current"], ["overlay", "Overlaid"], ["split", "Side by side"]];
   return [
     h("p", {}, corrected ? `${learnt} ${summary()}` : "There is no correction yet."),
-    button(corrected ? "Correct again, with my keyframes" : "Correct", correct, { disabled: busy }),
     h("h3", {}, "Compare"),
     segments("Compare", views, view.compare, (compare) => setView({ compare })),
     view.compare === "overlay" && h("p", { class: "muted" }, "Tracked is dashed white, corrected is green."),
     commandButton("boxes", "Part boxes"),
     corrected && judging(),
+    h("h3", {}, "Run"),
+    select(methods, method, (chosen) => (method = chosen), { "aria-label": "Method" }),
+    button(corrected ? "Correct again, with my keyframes" : "Correct", correct, { disabled: busy }),
   ].flat();
 }

@@ -8,6 +8,7 @@ import { spacer } from "./controls.js";
 
 const POINTER = {
   "Move a joint": "drag it",
+  "Pull the nearest joint here": "Ctrl-click",
   "Move a limb": "drag a bone, or Shift-drag",
   "Move the pose": "Alt-drag",
   "Occluded or visible": "right-click",

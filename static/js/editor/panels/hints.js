@@ -25,10 +25,11 @@ function prompt(joint) {
   const tracking = clip.jobs.find((job) => job.kind === "track" && isActive(job));
   const click = [view.placeOccluded ? "the occluded " : "the ", h("strong", {}, nameOf(joint))];
   const blank = left === joints.length;
-  if (tracking && blank) return line(`Tracking: ${jobStatus(tracking)}. Wait for it, or click `, click);
+  if (tracking && blank && !view.anew) return line(`Tracking: ${jobStatus(tracking)}. Wait for it, or click `, click);
   return line("Click ", click, left > 1 && ` (${left} to go)`, " · ",
     keyCap("occluded"), " occluded · ", keyCap("outside"), " out of frame",
-    blank && clip.detectable && [" · or ", keyCap("track-tool"), " picks someone to track"]);
+    view.anew ? [" · ", keyCap("escape"), " shows the machine's points again"]
+      : blank && clip.detectable && [" · or ", keyCap("track-tool"), " picks someone to track"]);
 }
 
 /** @param {import("../../common/types.js").Finding} slip */
@@ -95,5 +96,7 @@ export function notices() {
     away && notice(`${away}. Your edits are kept in this browser, and are sent when it is back.`),
     !away && failure && notice(h("span", { class: "bad" }, `Frame ${view.wanted} cannot be shown. ${failure}`)),
     !away && !failure && view.frame < 0 && h("p", { class: "card" }, "Loading…"),
+    !away && !failure && view.frame >= 0 && view.frame !== view.wanted
+      && h("p", { class: "card late" }, `Loading frame ${view.wanted}…`),
   ];
 }

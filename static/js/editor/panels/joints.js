@@ -17,6 +17,16 @@ function status(point, missing) {
   return point.state === OCCLUDED ? `occluded, ${origin}` : origin;
 }
 
+/** @type {number | null} */
+let revealed = null;
+
+/** Scroll the list when another joint becomes the active one, but not while the user scrolls it. */
+export function revealActiveJoint() {
+  if (revealed === activeJoint()) return;
+  revealed = activeJoint();
+  document.querySelector(".joints [aria-current=true]")?.scrollIntoView({ block: "nearest" });
+}
+
 export function jointsPanel() {
   const [pose, active] = [currentPose(), activeJoint()];
   const missing = missingJoints(pose);
@@ -40,6 +50,7 @@ export function jointsPanel() {
       h("div", { class: "row" },
         commandButton("swap", [icon("swap"), "Pose"], { "aria-label": "Swap the pose's sides" }),
         commandButton("swap-pair", [icon("swap"), "Pair"], { "aria-label": "Swap the pair's sides" }),
-        commandButton("clear-joint", "Unlabel"))),
+        commandButton("clear-joint", "Unlabel"),
+        commandButton("anew", "Anew"))),
   ];
 }

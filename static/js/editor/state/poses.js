@@ -84,12 +84,15 @@ const shownBlocks = () => [blockOf(view.frame), blockOf(view.wanted)];
 export function poseAt(person, frame) {
   const block = blocks.get(blockOf(frame));
   const values = block?.people[person];
+  const anew = view.anew && person === view.person && frame === view.frame;
   const pose = everyJoint.map((joint) => {
     if (!values) return NOTHING;
     const row = frame - block.first;
     const [x, y] = values.xy[row][joint];
     const source = block.sources[values.source[row][joint]];
-    return { x: x ?? NaN, y: y ?? NaN, state: values.state[row][joint], score: values.score[row][joint], source };
+    const [state, score] = [values.state[row][joint], values.score[row][joint]];
+    const point = { x: x ?? NaN, y: y ?? NaN, state, score, source };
+    return anew && !isHuman(point) ? NOTHING : point;
   });
   for (const preview of previews) {
     if (preview.person !== person || preview.frame !== frame || isOutdated(preview)) continue;

@@ -25,6 +25,8 @@ export const view = {
   /** What a verdict on the correction applies to. @type {"joint" | "frame" | "range"} */
   reach: "frame",
   hidden: false,
+  /** Whether the chosen person's machine points on this frame are put aside, so that each joint is asked for. */
+  anew: false,
   /** Whether the next joint is placed as occluded. */
   placeOccluded: false,
   /** Whether Enter goes on through the review queue, and not to the next keyframe. */
@@ -52,6 +54,7 @@ export const gesture = {
 
 /** @param {Partial<typeof view>} change */
 export function setView(change) {
+  if ((change.person ?? view.person) !== view.person) view.anew = false;
   Object.assign(view, change);
   changed("view");
 }
