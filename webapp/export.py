@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
 from posecore.formats.dataset import SOURCES, UNKNOWN, Dataset, frame_picture
+from posecore.formats.text import no_cycle_collection
 from posecore.formats.writing import Settings, write_bundle
 from posecore.poses import Poses, PoseSet
 from posecore.progress import Progress
@@ -32,6 +33,7 @@ def _counted(current: values.Values) -> dict[Which, np.ndarray]:
     return {"human": reviewed & placed, "reviewed": reviewed, "all": current.poses.present}
 
 
+@no_cycle_collection()
 def count_poses(session: Session, clip: ClipRow) -> dict[Which, int]:
     counts: dict[Which, int] = {"human": 0, "reviewed": 0, "all": 0}
     for person in people_of(session, clip):
@@ -70,6 +72,7 @@ def export_project(project: Project, request: ExportRequest, out: Path, progress
     return write_bundle([Dataset.join(parts) for parts in by_skeleton.values()], out, settings, progress)
 
 
+@no_cycle_collection()
 def _clip_poses(session: Session, clip: ClipRow, name: str, which: Which) -> Dataset:
     skeleton, left_out = as_skeleton(clip.skeleton), np.zeros(clip.frames, bool)
     poses, sources = [], [np.zeros((0, len(skeleton)), np.uint8)]

@@ -13,6 +13,7 @@ from posecore.errors import InputError
 from posecore.formats.dataset import ACCEPTED, UNKNOWN, Dataset, Hints, Unclear, name_parts
 from posecore.formats.placing import Placing, Target, joint_targets, placed
 from posecore.formats.reading import read_labels
+from posecore.formats.text import no_cycle_collection
 from posecore.poses import ABSENT, Poses, torso_sizes
 from posecore.video import StoredClip
 from webapp.import_request import ImportRequest
@@ -50,6 +51,7 @@ class LabelImport:
         with StoredClip(self.project.media(clip.media)) as video:
             self._target = Target(clip.name, skeleton, clip.frames, (clip.width, clip.height), video.files)
 
+    @no_cycle_collection()
     def preview(self) -> dict[str, Any]:
         """What `apply` would do. With a `question`, it holds only what could be worked out before that came up."""
         try:
@@ -61,6 +63,7 @@ class LabelImport:
             self._plan(session, clip, arrivals, "")
         return self._shown
 
+    @no_cycle_collection()
     def apply(self, author: str) -> tuple[Edit | None, dict[str, Any]]:
         """Make the edit; None if the clip has all of it already. Also returns the preview of what was done."""
         arrivals = self._arrivals()

@@ -13,6 +13,7 @@ from webapp.store.runs import runs_of
 from webapp.store.tables import Person
 
 KEYS = [0, 10, 20, 30]
+SETTINGS = {"mode": "single", "together": False}
 
 
 def moved(track, by):
@@ -23,7 +24,7 @@ def moved(track, by):
 
 
 def save(clip, layer, track, **made_from):
-    save_layer(clip.api.project, clip.person, layer, track, settings={"mode": "double"}, made_from=made_from)
+    save_layer(clip.api.project, clip.person, layer, track, settings=SETTINGS, made_from=made_from)
 
 
 def hold_out(api):
@@ -41,7 +42,8 @@ def copying(monkeypatch):
         track.xy[~keys.present], track.state[:], track.score[:] = -500, 2, 0.5
         return track
 
-    def correct(video, clip, tracked, keys, mode, progress):
+    def correct(video, clip, tracked, keys, progress, **settings):
+        assert settings == SETTINGS
         calls["corrected"].append(np.flatnonzero(keys.present).tolist())
         return learn(keys)
 
@@ -169,6 +171,18 @@ def test_real_propagation_is_good_but_not_perfect_on_hidden_keyframes(api, sampl
     scores = hold_out(api)["layers"]["propagated"]
     assert scores["pck"] > 80
     assert scores["mean_iou"] < 0.99
+
+
+def test_the_real_correction_is_run_again_without_each_keyframe(api, sample, truth):
+    sample.edit("set_clip", stride=3, trim=[2, 7])
+    sample.put_layer("tracked", moved(truth, 3))
+    sample.label_from(truth, [3, 6])
+    assert api.finish(api.post(f"{sample.path}/correct"))["status"] == "done"
+    layers = hold_out(api)["layers"]
+    for scores in layers["corrected"], layers["propagated"]:
+        assert [pose["frame"] for pose in scores["iou_by_frame"]] == [3, 6]
+        assert scores["pck"] > 80
+        assert scores["mean_iou"] < 0.99
 
 
 def test_the_project_names_each_person_of_each_clip_apart(api, clip, sample, truth):

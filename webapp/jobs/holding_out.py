@@ -45,8 +45,9 @@ def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
             gone = subject.labels.gone & ~hidden[:, None]
             if tracked is not None:
                 # Propagation leans on the correction, so it must lean on one that has not seen the hidden labels.
-                mode = subject.runs["corrected"].settings["mode"]
-                correction = corrected(video, clip, tracked, keys, mode, share(part, 0, 2)).as_skeleton(skeleton)
+                settings = subject.runs["corrected"].settings
+                correction = corrected(video, clip, tracked, keys, progress=share(part, 0, 2), **settings)
+                correction = correction.as_skeleton(skeleton)
                 twins["corrected"][hidden] = correction[hidden]
                 guide, part = _laid_over(unlearnt, correction, ~passed_over), share(part, 1, 2)
             twins["propagated"][hidden] = _propagated(video.quick, keys, gone, guide, hidden, stays, part)[hidden]
