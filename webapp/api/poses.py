@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from apiflask import APIBlueprint, abort
 from flask import Response
 from pydantic import BaseModel, Field
@@ -86,7 +85,7 @@ def _person(session: Session, person: Person, frames: range, with_layers: bool) 
                 "part_size": parts.part_size.round(1),
             }
     return {
-        "xy": np.where(values.human[..., None], values.poses.xy, values.poses.xy.round(2)),
+        "xy": values.shown_xy,
         "state": values.poses.state,
         "score": values.poses.score.round(3),
         "source": values.source,

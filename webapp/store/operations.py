@@ -97,7 +97,7 @@ class Accept(_OnRange):
             poses, said = read_layer(session, person, run, frames)
             source, free = np.full_like(source, ORIGINS[self.layer]), free & said
             free &= ~rejected(person, self.layer, frames)
-        xy, state = poses.xy.tolist(), poses.state.tolist()
+        xy, state = poses.xy.round(2).tolist(), poses.state.tolist()
         changes = [
             _points(
                 self.person,
@@ -137,7 +137,7 @@ class Swap(_OnRange):
         other = {a: b for pair in pairs for a, b in (pair, pair[::-1])}
         values = current_values(session, person, frames)
         labelled = values.human.any(axis=1)
-        ids, xy, state = clip.skeleton.joint_ids, values.poses.xy.tolist(), values.poses.state.tolist()
+        ids, xy, state = clip.skeleton.joint_ids, values.shown_xy.tolist(), values.poses.state.tolist()
         unplaced, guessed = values.source == NONE, (values.source != NONE) & ~values.human
 
         def taken(row: int, to: int, source: int) -> list[Any] | None:

@@ -55,6 +55,11 @@ class Values:
     def human(self) -> np.ndarray:
         return self.source >= ACCEPTED
 
+    @property
+    def shown_xy(self) -> np.ndarray:
+        """A person's points as they were given, and the machine's to a hundredth of a pixel."""
+        return np.where(self.human[..., None], self.poses.xy, self.poses.xy.round(2))
+
 
 def away(person: Person) -> ranges.Ranges:
     """The frames that the person is marked away from, and those that were trimmed off the clip."""
