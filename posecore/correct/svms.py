@@ -9,7 +9,6 @@ import numpy as np
 from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 from posecore.correct.words import WORDS
@@ -60,7 +59,7 @@ class Svms:
         table, offsets = np.zeros((classes, SIDE * SIDE * WORDS)), np.full(classes, -1.0)
         if len(seen := np.unique(labels).astype(int)) > 1:
             svm = LinearSVC(C=PENALTY, tol=_TOLERANCE, dual=True, max_iter=30, random_state=0)
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # of an early stop, or few examples
                 svm.fit(histograms(windows), labels, weights)
             sign = np.array([-1, 1]) if len(seen) == 2 else np.ones(1)  # two classes share one SVM
             table[seen], offsets[seen] = sign[:, None] * (_pyramid() @ svm.coef_.T).T, sign * svm.intercept_

@@ -66,12 +66,13 @@ def _carried(frames: Sequence[Ballots]) -> tuple[np.ndarray, np.ndarray]:
         if motion := frames[row].to_last:
             votes[row - 1, REACH + 1 :] = motion.carry(votes[row, REACH:-1])
             weights[row - 1, REACH + 1 :] = weights[row, REACH:-1]
-    return votes, weights * _NEARNESS[:, None, None]
+    return votes, weights
 
 
 def _choose(parents: np.ndarray, own: Ballots, votes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     parts = len(parents)
-    votes, weights = votes.reshape(-1, parts, 2) @ [1, 1j] / own.part_size, weights.reshape(-1, parts)
+    votes, chances = votes.reshape(-1, parts, 2) @ [1, 1j] / own.part_size, weights.reshape(-1, parts).clip(max=1)
+    weights = (weights * _NEARNESS[:, None, None]).reshape(-1, parts)
     total = weights.sum(axis=0) + 1e-9
     spots = np.vstack([own.xy @ [1, 1j] / own.part_size, (votes * weights).sum(axis=0) / total])
     lengths = np.abs(spots - spots[:, parents])[:-1]
@@ -82,8 +83,8 @@ def _choose(parents: np.ndarray, own: Ballots, votes: np.ndarray, weights: np.nd
     merits = np.log(support)
     merits[0] += np.log(_CLEARLY)
     chosen = _best_joined(parents, spots, merits, lengths.max(axis=0)), np.arange(parts)
-    typical_weight = np.square(weights).sum(axis=0) / total
-    return np.c_[spots[chosen].real, spots[chosen].imag] * own.part_size, support[chosen] / total * typical_weight
+    agreement = (pulls * chances).sum(axis=1)[chosen] / total
+    return np.c_[spots[chosen].real, spots[chosen].imag] * own.part_size, agreement
 
 
 def _best_joined(parents: np.ndarray, spots: np.ndarray, merits: np.ndarray, longest: np.ndarray) -> np.ndarray:

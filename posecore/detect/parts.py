@@ -25,7 +25,7 @@ def spanning_parts(skeleton: Skeleton, xy: np.ndarray) -> tuple[Skeleton, np.nda
     for a, b in skeleton.bones:
         costs[a, b] = costs[b, a] = lengths[a, b]
     order, parents = breadth_first_order(minimum_spanning_tree(costs), lengths.sum(axis=1).argmin(), directed=False)
-    long = 0.7 * np.median(lengths[order[1:], parents[order[1:]]])
+    long = 0.7 * np.median(lengths[order[1:], parents[order[1:]]]) if len(order) > 1 else 0
     identity = np.eye(len(skeleton))
     names, bones, weights = [skeleton.joints[order[0]]], [], [identity[order[0]]]
     for joint in order[1:]:

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -38,6 +39,9 @@ def _box(ctx: click.Context, param: click.Parameter, text: str | None) -> Box | 
 )
 @click.option("--best-window", is_flag=True, help="Correct by the paper's rule: each part's best window alone.")
 @click.option(
+    "--sift", type=click.Choice(["builtin", "vlfeat"]), default="builtin", help="vlfeat needs the extra of that name."
+)
+@click.option(
     "--labels", metavar="KEYS", type=click.Path(path_type=Path), help="Keyframes: whom to follow, and examples."
 )
 @click.option("--box", metavar="X,Y,W,H", callback=_box, help="Whom to follow. X,Y,0,0 is a point on the person.")
@@ -52,6 +56,7 @@ def command(
     method: str,
     correct: str | None,
     best_window: bool,
+    sift: Literal["builtin", "vlfeat"],
     labels: Path | None,
     box: Box | None,
     box_frame: int,
@@ -101,6 +106,7 @@ def command(
                             keys.get(number),
                             mode=mode,
                             together=not best_window,
+                            sift=sift,
                             detector=finder,
                             progress=progress,
                         )

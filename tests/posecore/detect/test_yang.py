@@ -1,0 +1,74 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+
+from posecore.detect import detect_people, load_detector
+from posecore.detect.part_model import SHIPPED
+from posecore.errors import InputError
+from posecore.sample.drawing import room
+from posecore.video import read_image
+from tests.posecore.scenes import detector, moved, pck, pictures, sample
+
+
+def test_the_authors_model_finds_what_their_code_finds(shared):
+    authors, agreeing = load_detector("yang", shared / "models" / "PARSE_model.mat"), 0
+    for wanted in json.loads((shared / "reference" / "parse_top_detections.json").read_text())["detections"]:
+        (found,) = authors.search(read_image(shared / "reference" / wanted["image"]), 1)
+        centres = np.reshape(wanted["boxes"], (-1, 2, 2)).mean(axis=1) - 1
+        agreeing += abs(found.score - wanted["score"]) <= 0.02 and np.abs(found.xy - centres).max() < 1
+    assert agreeing >= 18
+
+
+def test_the_authors_upper_body_model_has_no_legs(shared):
+    buffy = load_detector("yang", shared / "models" / "BUFFY_model.mat")
+    pose = detect_people(buffy, pictures()[0][:200, :300]).as_skeleton(buffy.joints)
+    assert pose.state.all() and "left_wrist" in pose.skeleton.joints and "left_knee" not in pose.skeleton.joints
+
+
+def test_a_person_is_found_with_their_own_sides():
+    pose = detect_people(detector(), pictures()[0])
+    assert pck(pose, sample(30)[1][[0]]) > 0.85
+    assert ((pose.score > 0) & (pose.score < 1)).all() and pose.part_size[0] > 10
+
+
+def test_everyone_is_found_once_and_nobody_in_an_empty_room():
+    half = cv2.resize(pictures()[0], None, None, 0.6, 0.6, cv2.INTER_AREA)
+    found = detect_people(detector(), np.hstack([half, half]), None)
+    found = found[np.argsort(found.xy[:, 0, 0])]
+    assert len(found) == 2
+    assert all(pck(found[[n]], moved(sample(30)[1][[0]], 0.6, (288 * n, 0))) > 0.75 for n in (0, 1))
+    assert len(detect_people(detector(), room()[::2, ::2], None)) == 0
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 900), (900, 7)])
+def test_a_sliver_of_a_picture_has_nobody(shape):
+    assert len(detect_people(detector(), np.zeros((*shape, 3), np.uint8), None)) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.npz", b""), ("a.npz", b"text"), ("a.mat", b""), ("a.mat", b"x" * 300), ("a.npz", SHIPPED.read_bytes()[:9000])],
+    ids=["empty npz", "text", "empty mat", "not a mat", "truncated"],
+)
+def test_a_file_that_is_no_model_is_refused_by_name(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}: not a part model"):
+        load_detector("yang", tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("key", "spoil", "cause"),
+    [
+        ("parents", lambda parents: parents + 30, "do not form a tree"),
+        ("anchors", lambda anchors: anchors[:5], "do not fit"),
+        ("springs", lambda springs: -springs, "do not pull"),
+        ("format", lambda number: number + 1, "newer Posemend"),
+    ],
+)
+def test_a_model_whose_arrays_are_wrong_never_reaches_the_kernels(tmp_path, key, spoil, cause):
+    arrays = dict(np.load(SHIPPED))
+    np.savez(tmp_path / "a.npz", **arrays | {key: spoil(arrays[key])})
+    with pytest.raises(InputError, match=cause):
+        load_detector("yang", tmp_path / "a.npz")
