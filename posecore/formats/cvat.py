@@ -279,7 +279,8 @@ def _head(data: Dataset, task: str) -> bytes:
 
 def _drawing(data: Dataset) -> str:
     """The skeleton in CVAT's 100 by 100 canvas, in the fullest pose that there is."""
-    xy = data.poses.xy[(data.poses.state != ABSENT).sum(axis=1).argmax()]
+    joints = (data.poses.state != ABSENT).sum(axis=1)
+    xy = data.poses.xy[joints.argmax()] if joints.any() else np.zeros((len(data.skeleton), 2))
     xy = xy - np.nanmin(xy, axis=0)
     places = np.nan_to_num(5 + 90 * xy / max(np.nanmax(xy), 1), nan=2).round(2).tolist()
     lines = [

@@ -29,7 +29,8 @@ class Table:
             for self._delimiter in ",;\t":
                 self.header = [cell.strip().lower() for cell in next(csv.reader([line], **self._dialect), [])]
                 if is_header(self.header):
-                    self._rows = csv.reader(chain([line], lines), **self._dialect)
+                    # Strict, or a stray quote would silently swallow all the rows after it.
+                    self._rows = csv.reader(chain([line], lines), strict=True, **self._dialect)
                     self._marks: set[str] = set()
                     return
         raise InputError(
@@ -93,7 +94,7 @@ def open_table(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[T
     except UnicodeDecodeError as error:
         raise InputError('not text in UTF-8; in a spreadsheet, save it as "CSV UTF-8"') from error
     except csv.Error as error:
-        raise InputError(f"not valid CSV ({error})") from error
+        raise InputError(f"not valid CSV ({error}); look for a quote that is not closed") from error
 
 
 def whole_number(cell: str) -> int | None:

@@ -220,7 +220,10 @@ class _Bundle:
         if self.settings.format in _DLC_PROJECTS:
             self.put(root + "config.yaml", [dlc.project_config(data, people)])
         file = FORMATS[self.settings.format].file
-        for clip, part in data.by_clip().items() if "{clip}" in file else [("", data)]:
+        parts = (
+            {clip: part for clip, part in data.by_clip().items() if len(part.poses)} if "{clip}" in file else {"": data}
+        )
+        for clip, part in parts.items():
             pieces = _contents(part, self.settings, people, lambda done, total: self.steps.take(1))
             self.put(root + file.format(clip=self.folders.get(clip)), self._cancellable(pieces))
             self.steps.take(len(part.images) * (self.settings.format != "mp4"))

@@ -66,6 +66,7 @@ def test_text_as_people_save_it_reads_like_clean_text(tmp_path, to, way):
         pytest.param("[" * 100_000, "nested too deeply", id="deep JSON"),
         (TIDY, "no poses"),
         (DLC + "a.png,,\n", "no poses"),
+        (DLC + 'a.png,1,2\n"b.png,3,4\nc.png,5,6\n', "quote that is not closed"),
         (TIDY + "0,nose,1,five\n", "row 2 has 'five'"),
         (TIDY + "0,nose,1,5,2,5\n", "row 2 has more cells"),
         (TIDY + "0,nose,1,\n", "only one of x and y"),

@@ -93,3 +93,10 @@ def test_several_clips_stay_apart_in_a_zip_or_folder(tmp_path, to):
     assert sorted(len(part.poses) for part in back.by_clip().values()) == sorted(
         len(part.poses) for part in data.by_clip().values()
     )
+
+
+@pytest.mark.parametrize("to", [to for to in FORMATS if to != "dlc-predictions"])
+def test_a_folder_of_stills_with_nobody_in_them_does_no_harm(tmp_path, to):
+    data = data_set(skeleton=posetrack.SKELETON)
+    data.images.append(Picture("empty/room.png", 640, 480, clip="empty"))
+    assert len(read_labels(written(data, to, tmp_path, bundle=True)).poses) == len(data.poses)
