@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
@@ -16,10 +16,15 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def serial_blas() -> AbstractContextManager[object]:
+    """BLAS keeps to its caller's thread. On small products its own only wait for each other, above all under load."""
+    return _libraries().limit(limits=1, user_api="blas")
+
+
 @contextmanager
 def all_cores() -> Iterator[ThreadPoolExecutor]:
-    """A thread for each core. Meanwhile BLAS keeps to its caller's thread, as its own would only compete with these."""
-    with _libraries().limit(limits=1, user_api="blas"):
+    """A thread for each core."""
+    with serial_blas():
         pool = ThreadPoolExecutor(CORES)
         try:
             yield pool

@@ -43,7 +43,11 @@ class Draft(ABC):
         return np.arange(len(self.parents))
 
     @abstractmethod
-    def ballots(
+    def weights(self, row: int) -> np.ndarray:
+        """(parts,) of the row's own pose in the vote."""
+
+    @abstractmethod
+    def looks(
         self, row: int, image: np.ndarray, view: View, evidence: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Poses (parts, 2) with weights (parts,), given the SVMs' (classes, rows, columns) evidence in `view`."""
+        """Further poses (parts, 2) with weights (parts,), given the SVMs' (classes, rows, columns) evidence in `view`."""

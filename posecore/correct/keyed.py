@@ -32,7 +32,7 @@ class KeyedDraft(Draft):
         """Lines between the keyframes. Beyond their reach, the nearest one moves as the tracked body does."""
         used = np.flatnonzero(keys.state.any(axis=0))
         names = [keys.skeleton.joints[joint] for joint in used]
-        index = {joint: place for place, joint in enumerate(used)}
+        index = {joint: place for place, joint in enumerate(used.tolist())}
         bones = tuple((index[a], index[b]) for a, b in keys.skeleton.bones if a in index and b in index)
         labelled = keys.xy[keys.present][:, used]
         parts, weights = spanning_parts(Skeleton(keys.skeleton.name, tuple(names), bones), labelled)
@@ -48,24 +48,23 @@ class KeyedDraft(Draft):
         trust = np.where(hidden | (gaps > 2), 0, 0.4**gaps)
         return cls(parents_of(parts), frames, xy, trust, gaussian_filter1d(sizes, REACH), joint_parts, gaps)
 
-    def ballots(
+    def weights(self, row: int) -> np.ndarray:
+        return np.where(self.gaps[row] == 0, _LABEL_WEIGHT, _GUESS_WEIGHT)
+
+    def looks(
         self, row: int, image: np.ndarray, view: View, evidence: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         places, parts = view.to_places(self.xy[row]), len(self.parents)
         tree = Tree(
             self.parents,
-            springs=np.tile(np.float32([_SPRING, 0]), (parts, 1, 2)),
+            springs=np.tile(np.array([_SPRING, 0], np.float32), (parts, 1, 2)),
             anchors=(places - places[self.parents]).round().astype(np.int64)[:, None],
             biases=np.zeros((parts, 1, 1), np.float32),
         )
         scores = evidence[:, None].copy()
         add_pull(scores, places, np.full(parts, _PULL))
         found = view.to_pixels(best_placements(tree, scores)[1][0, :, :2])
-        labelled = self.gaps[row] == 0
-        return [
-            (self.xy[row], np.where(labelled, _LABEL_WEIGHT, _GUESS_WEIGHT)),
-            (found, np.where(labelled, 0, _FOUND_WEIGHT)),
-        ]
+        return [(found, np.where(self.gaps[row] == 0, 0, _FOUND_WEIGHT))]
 
 
 def nearest_labels(keys: Track) -> tuple[np.ndarray, np.ndarray]:

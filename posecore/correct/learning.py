@@ -45,7 +45,7 @@ class Appearance:
     def scores(self, frame: Descriptors) -> tuple[np.ndarray, np.ndarray | None]:
         """(parts, rows, columns) of each part's SVM, and (rows, columns) that are above 0 on the person."""
         words = self.vocabulary.words(frame)
-        return self.parts.scores(words)[:-1], self.person and self.person.scores(words)[0]
+        return self.parts.scores(words)[:-1], self.person.scores(words)[0] if self.person else None
 
 
 def learn_appearance(examples: Sequence[Example], pool: Executor, *, mining: bool, background_pass: bool) -> Appearance:

@@ -32,5 +32,5 @@ class Motion:
     def carry(self, xy: np.ndarray) -> np.ndarray:
         """Where (..., 2) points are in the other frame. NaN stays NaN."""
         pixels = (self.view.to_places(np.nan_to_num(xy).reshape(1, -1, 2)) + BORDER + 0.5) * _CELL - 0.5
-        moves = cv2.remap(self.moves, pixels.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        moves = cv2.remap(self.moves, pixels.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         return xy + moves.reshape(xy.shape)

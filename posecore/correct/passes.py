@@ -31,6 +31,8 @@ _SAME_SHOT = 3.0
 class Recipe:
     """Which of the correction's stages run."""
 
+    looks: bool = True
+    """False leaves the poses as they came to vote alone, which only smooths them."""
     svms: bool = True
     background_pass: bool = True
     mining: bool = True
@@ -100,7 +102,8 @@ class _Corrector:
             return Ballots(xy[None], draft.trust[[row]], draft.part_size[row], None, None)
         if person is not None:
             parts += BACKGROUND_WEIGHT * person.clip(-1, 0.5)
-        xy, weights = map(np.array, zip(*draft.ballots(row, images[row], view, parts), strict=True))
+        looks = draft.looks(row, images[row], view, parts) if self.recipe.looks else []
+        xy, weights = map(np.array, zip((draft.xy[row], draft.weights(row)), *looks, strict=True))
         to_last, to_next = (self._motion(view, images, row, other) for other in (row - 1, row + 1))
         return Ballots(xy, weights, draft.part_size[row], to_last, to_next)
 

@@ -44,10 +44,13 @@ class TrackedDraft(Draft):
     def classes(self, row: int) -> np.ndarray:
         return self.observer_orders[row]
 
-    def ballots(
+    def weights(self, row: int) -> np.ndarray:
+        return _TRACKED_WEIGHT * self.trust[row]
+
+    def looks(
         self, row: int, image: np.ndarray, view: View, evidence: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        frame, found = self.frames[row], [(self.xy[row], _TRACKED_WEIGHT * self.trust[row])]
+        frame, found = self.frames[row], []
         for zoom, angle in (1, _TURNS[frame % len(_TURNS)]), (_ZOOMS[frame % len(_ZOOMS)], 0):
             look = self.view(row, _LOOK_MARGIN, zoom, angle)
             sighting = self.detector.guided(image, look, EVIDENCE_WEIGHT * _resampled(evidence, view, look))

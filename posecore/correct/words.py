@@ -20,7 +20,7 @@ COLOUR_WORDS = 32
 """SIFT sees each channel's edges and not its level, so plain colour gets words of its own."""
 WORDS = SIFT_WORDS + COLOUR_WORDS
 _BIN = 2
-_LAB_WEIGHTS = np.float32([0.4, 1, 1])  # light changes more than colour does
+_LAB_WEIGHTS = np.array([0.4, 1, 1], np.float32)  # light changes more than colour does
 _LEARNT_FROM = 2500
 
 

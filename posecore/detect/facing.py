@@ -11,7 +11,10 @@ from posecore.features.view import cut_out
 _SIDE = 32
 _PART_SIZES = 1.7
 _GRID = (8, 8)
-_SKIN, _SKIN_SPREAD = np.float32([150, 112]), np.float32(16)  # Cr and Cb, which vary little with a skin's darkness
+_SKIN, _SKIN_SPREAD = (
+    np.array([150, 112], np.float32),
+    np.float32(16),
+)  # Cr and Cb, which vary little with a skin's darkness
 
 
 class Facing(NamedTuple):

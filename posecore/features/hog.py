@@ -73,10 +73,10 @@ def _histograms(pixels: np.ndarray, cell: int, rows: int, columns: int) -> np.nd
             row_votes[at + _U(18)] += right
         place = (y + 0.5) / cell + 0.5
         upper, lower, lower_share = votes[int(place)], votes[int(place) + 1], _F(place - int(place))
-        for at in range(len(row_votes)):
-            upper[at] += (_F(1) - lower_share) * row_votes[at]
-            lower[at] += lower_share * row_votes[at]
-            row_votes[at] = 0
+        for i in range(len(row_votes)):
+            upper[i] += (_F(1) - lower_share) * row_votes[i]
+            lower[i] += lower_share * row_votes[i]
+            row_votes[i] = 0
     return votes
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from posecore.detect import Detector
 from posecore.poses import Track
 from posecore.progress import Progress, no_progress
+from posecore.threads import serial_blas
 from posecore.track.baselines import track_by_full_search, track_by_hog
 from posecore.track.finding import Start
 from posecore.track.local import track_locally
@@ -30,4 +31,5 @@ def track_people(
     """
     for start in starts:
         start.check(clip)
-    return METHODS[method](clip, detector, starts, people and max(people, len(starts)), progress)
+    with serial_blas():
+        return METHODS[method](clip, detector, starts, people and max(people, len(starts)), progress)

@@ -42,7 +42,7 @@ def track_by_hog(
     clip: Clip, detector: Detector, starts: Sequence[Start], people: int | None, progress: Progress
 ) -> list[Track]:
     """Detect each person once, and match their parts from there to both ends of the clip."""
-    tracks, firsts = [], first_sightings(clip, detector, starts, people, progress)
+    tracks, firsts = list[Track](), first_sightings(clip, detector, starts, people, progress)
     for first, picture, sighting in firsts:
         trail = Trail(detector, len(clip))
         for direction in 1, -1:

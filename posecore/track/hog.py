@@ -1,5 +1,6 @@
 """HOG interpolation (Neubauer, Winter and Yang, 3.3): each part goes to the window most like its last."""
 
+import math
 from dataclasses import replace
 from itertools import product
 
@@ -13,7 +14,7 @@ from posecore.features.view import View
 REACH = 3
 """Cells that a part may move in a frame."""
 _CELL = 4
-_SHIFTS = np.array(sorted(product(range(-REACH, REACH + 1), repeat=2), key=lambda shift: np.hypot(*shift)))
+_SHIFTS = np.array(sorted(product(range(-REACH, REACH + 1), repeat=2), key=lambda shift: math.hypot(*shift)))
 
 
 def match_parts(before: np.ndarray, image: np.ndarray, last: Sighting) -> Sighting:

@@ -8,7 +8,7 @@ import numpy as np
 from posecore.detect import Sighting
 from posecore.skeleton import Skeleton
 
-_SPREAD = np.float32([26, 8, 8])  # of 8-bit L, a and b: light changes more than colour does
+_SPREAD = np.array([26, 8, 8], np.float32)  # of 8-bit L, a and b: light changes more than colour does
 _MEMORY = 150
 """Frames over which a person's colours are averaged."""
 _DABS = 0.12 * np.array([[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]])

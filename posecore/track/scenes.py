@@ -31,4 +31,4 @@ class Scene:
 
     def stirred_since(self, then: np.ndarray | None) -> bool:
         """Whether anything has moved since `now` was `then`. If not, searching again would find the same."""
-        return then is None or self.now is None or np.count_nonzero(cv2.absdiff(then, self.now) > _STIR) > 3
+        return then is None or self.now is None or int((cv2.absdiff(then, self.now) > _STIR).sum()) > 3

@@ -100,5 +100,5 @@ def fit_threshold(
 
 
 def _background_score(detector: YangDetector, backgrounds: Sequence[np.ndarray], random: np.random.Generator) -> float:
-    features = draw_background(backgrounds[random.integers(len(backgrounds))], random)
+    features = draw_background(backgrounds[int(random.integers(len(backgrounds)))], random)
     return float(best_placements(detector.model.tree, detector.responses(features))[0][0])

@@ -68,7 +68,7 @@ class StructuredSvm:
         self.whiten = ((directions / np.sqrt(variances + variances.mean())) @ directions.T).astype(np.float32)
         self.weights = {
             "filters": 0.02 * (sums - counts * self.mean) / (counts + 30) @ self.whiten,
-            "springs": np.tile(np.float32([0.02, 0, 0.02, 0]), (len(parts), MIXTURES, 1)),
+            "springs": np.tile(np.array([0.02, 0, 0.02, 0], np.float32), (len(parts), MIXTURES, 1)),
             "biases": np.zeros((len(parts), MIXTURES, MIXTURES), np.float32),
         }
         self._energy = {name: np.zeros_like(weight) for name, weight in self.weights.items()}
@@ -140,7 +140,7 @@ class StructuredSvm:
         def loss(misses: np.ndarray) -> np.ndarray:
             return np.clip((misses - 1) / 2, 0, 1) * np.float32(MARGIN / len(self.parts))
 
-        example = draw_example(self.parts, people[random.integers(len(people))], random)
+        example = draw_example(self.parts, people[int(random.integers(len(people)))], random)
         features, scores, misses, places = look(example, 1.0)
         allowed = scores - 10 * np.maximum(misses - LATENT_REACH, 0)
         if fixed_mixtures:
@@ -154,7 +154,7 @@ class StructuredSvm:
         if right.score < 1:
             found.append((DETECTION_WEIGHT, right))
         if random.random() < 0.5:
-            features = draw_background(backgrounds[random.integers(len(backgrounds))], random)
+            features = draw_background(backgrounds[int(random.integers(len(backgrounds)))], random)
             if (nobody := best(features, responses(features))).score > -1:
                 found.append((-2 * DETECTION_WEIGHT, nobody))
         return found
