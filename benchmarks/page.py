@@ -9,6 +9,7 @@ live      from releasing a joint to fresh frames on both sides of it, at 720p
 
 Times run from the input event to the end of the screen refresh that shows its result. The browser draws without a
 graphics card, on the cores that the server uses too. Importing the long clips takes minutes: --keep saves them.
+Steps come 0.1 s apart, jumps 0.4 s, and a drag lasts 0.3 s. The browser's cache is emptied before each opening.
 """
 
 import argparse
@@ -30,7 +31,8 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from video import show
 
 TRIALS, OPENINGS = 60, 10
-TAP_SECONDS, LOOK_SECONDS, PLAY_SECONDS = 0.1, 0.4, 10
+TAP_SECONDS, DRAG_SECONDS, LOOK_SECONDS, PLAY_SECONDS = 0.1, 0.3, 0.4, 10
+TARGETS = {"start": 2000, "project": 500, "open": 1000, "step": 33, "jump": 150, "save": 30, "fresh": 200}
 WRIST = 6
 
 # `until(test)` gives the time at which the first screen refresh that passes the test is done.
@@ -67,6 +69,7 @@ def tab(browser: Browser, project: Path) -> Iterator[Page]:
 
 def opening(page: Page, path: str) -> float:
     page.goto("about:blank")
+    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
     page.goto(path, wait_until="commit")
     took = page.evaluate("opened")
     time.sleep(1)
@@ -103,7 +106,7 @@ def drag_wrist(page: Page, done: str) -> float:
     page.mouse.move(x, y)
     page.mouse.down()
     page.mouse.move(x - 7, y + 5, steps=4)
-    time.sleep(TAP_SECONDS)
+    time.sleep(DRAG_SECONDS)
     return reaction(page, page.mouse.up, done, 2 * LOOK_SECONDS)
 
 
@@ -163,13 +166,16 @@ def editor(browser: Browser, project: Path, film: Film) -> None:
     start = film.frames // 5
     with tab(browser, project) as page:
         opening(page, "/")
-        show("open the clip", [opening(page, f"/clips/1?frame={start}") for _ in range(OPENINGS)])
+        places = [*scattered(range(film.frames), start, OPENINGS - 1), start]
+        show("open the clip", [opening(page, f"/clips/1?frame={frame}") for frame in places], TARGETS["open"])
         time.sleep(5)
         ahead = range(start + 1, start + TRIALS + 1)
-        show("next frame", [key_to(page, "d", frame, TAP_SECONDS) for frame in ahead])
+        show("next frame", [key_to(page, "d", frame, TAP_SECONDS) for frame in ahead], TARGETS["step"])
         jump(page, start := film.frames * 9 // 10)
-        show("previous frame", [key_to(page, "a", start - step, TAP_SECONDS) for step in range(1, TRIALS + 1)])
-        show("jump", [jump(page, frame) for frame in scattered(range(film.frames), start - TRIALS, TRIALS)])
+        back = range(start - 1, start - TRIALS - 1, -1)
+        show("previous frame", [key_to(page, "a", frame, TAP_SECONDS) for frame in back], TARGETS["step"])
+        anywhere = scattered(range(film.frames), back[-1], TRIALS)
+        show("jump", [jump(page, frame) for frame in anywhere], TARGETS["jump"])
         page.keyboard.press("Home")
         rates, memory = [], []
         for _ in range(4):
@@ -177,7 +183,7 @@ def editor(browser: Browser, project: Path, film: Film) -> None:
             memory.append(tab_megabytes(browser, page))
         print(f"frames a second in {PLAY_SECONDS} s of playback:", ", ".join(f"{rate:.1f}" for rate in rates))
         print("the tab's MB after each:", ", ".join(f"{size:.0f}" for size in memory))
-        show("save an edit (to the server's answer)", edits(page, film, SAVED))
+        show("save an edit (to the server's answer)", edits(page, film, SAVED), TARGETS["save"])
 
 
 def edits(page: Page, film: Film, done: str) -> list[float]:
@@ -192,8 +198,8 @@ def edits(page: Page, film: Film, done: str) -> list[float]:
 def live(browser: Browser, project: Path, film: Film) -> None:
     with tab(browser, project) as page:
         opening(page, f"/clips/1?frame={film.frames // 2}")
-        drag_wrist(page, FRESH)  # not counted: it waits for the worker to start
-        show("release to fresh neighbours", edits(page, film, FRESH))
+        print(f"the first edit, which waits for the worker to start: {drag_wrist(page, FRESH):.0f} ms")
+        show("release to fresh neighbours", edits(page, film, FRESH), TARGETS["fresh"])
 
 
 def first_page(project: Path) -> float:
@@ -216,15 +222,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         scratch, kept = Path(name), arguments.keep or Path(name)
         kept.mkdir(parents=True, exist_ok=True)
+        print(f"load before the run: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
         if "start" in topics:
             for kind in "a new", "an existing":
-                show(f"first page of {kind} project", [first_page(scratch / f"new-{n}") for n in range(5)])
+                times = [first_page(scratch / f"new-{n}") for n in range(5)]
+                show(f"first page of {kind} project", times, TARGETS["start"])
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), chromium_sandbox=os.geteuid() > 0
         )
         if "project" in topics:
             with tab(browser, crowded(kept)) as page:
-                show("project page with 1,000 clips", [opening(page, "/") for _ in range(OPENINGS)])
+                show("project page with 1,000 clips", [opening(page, "/") for _ in range(OPENINGS)], TARGETS["project"])
         for measure, height in (editor, 1080), (live, 720):
             for film in [Film(height, frames) for frames in arguments.frames if measure.__name__ in topics]:
                 print(f"\n{film.frames:,} frames of {height}p")

@@ -16,6 +16,7 @@ from webapp.store.tables import ClipRow, Job
 
 if TYPE_CHECKING:
     from posecore.video import ClipCache, StoredClip
+    from webapp.review import KnownSlips
 
 _LARGEST_ID = 2**63 - 1
 
@@ -25,6 +26,7 @@ class Services:
     project: Project
     wake: Callable[..., None]
     """`wake(lane, *note)` tells a lane's worker that there is work."""
+    slips: "KnownSlips" = field(default_factory=dict)
     _videos: "ClipCache | None" = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

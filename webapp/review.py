@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from posecore.propagate import find_slips, review_queue
+from posecore.propagate import Slip, find_slips, review_queue
 from webapp.store import ranges
 from webapp.store.clips import people_of
 from webapp.store.runs import frames_of
@@ -18,6 +18,9 @@ _WORTH_A_LOOK = 0.25
 """A fix that is expected to mend fewer joints than this is not offered."""
 _MARGIN = 6
 """Frames read beyond a block, as a fix helps its neighbours too."""
+
+KnownSlips = dict[int, tuple[int, list[Slip]]]
+"""By person id: their `inputs` when they were last checked, and what was found."""
 
 
 def suggestions(session: Session, clip: ClipRow | None, limit: int) -> list[dict[str, Any]]:
@@ -41,12 +44,21 @@ def suggestions(session: Session, clip: ClipRow | None, limit: int) -> list[dict
     return sorted(found, key=lambda entry: -entry["gain"])[:limit]
 
 
-def slips(session: Session, clips: Sequence[ClipRow]) -> list[dict[str, Any]]:
+def slips(session: Session, clips: Sequence[ClipRow], known: KnownSlips) -> list[dict[str, Any]]:
+    """Checking reads all of a person's labels, so it is done again only for those who changed."""
+
+    def checked(person: Person) -> list[Slip]:
+        inputs, found = known.get(person.id, (-1, []))
+        if inputs != person.inputs:
+            found = find_slips(human_labels(session, person, range(person.clip.frames)).poses)
+            known[person.id] = person.inputs, found
+        return found
+
     return [
         _entry(person, slip.frame, slip.joints) | {"kind": slip.kind, "message": slip.message}
         for clip in clips
         for person in people_of(session, clip)
-        for slip in find_slips(human_labels(session, person, range(clip.frames)).poses)
+        for slip in checked(person)
         if not ranges.common(person.hidden.get(NO_SLIP, []), [[slip.frame, slip.frame]])
     ]
 

@@ -19,6 +19,7 @@ from posecore.errors import InputError
 from webapp.api.uploads import MAX_UPLOAD_BYTES
 from webapp.app import create_app
 from webapp.jobs.supervisor import Supervisor
+from webapp.pauses import keep_pauses_short
 from webapp.security import is_loopback
 from webapp.store.jobs import ACTIVE
 from webapp.store.project import Project
@@ -47,6 +48,7 @@ def serve(folder: Path, host: str, port: int | None, on_ready: Callable[[str], N
             recv_bytes=2**18,
             ident="Posemend",
         )
+        keep_pauses_short()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         supervisor.start()
         try:

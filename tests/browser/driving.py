@@ -9,6 +9,7 @@ _MODULES = {
     "camera": "state/camera",
     "clips": "state/clip",
     "poses": "state/poses",
+    "queue": "state/queue",
     "saving": "state/saving",
     "views": "state/view",
 }

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
+from posecore.propagate import DOUBTFUL
 from posecore.skeleton import BODY14
 from tests.browser.driving import Editor, count_of
 from tests.webapp.making import ELBOW, LEFT_WRIST, WRIST
@@ -33,6 +34,19 @@ def test_following_keeps_the_person_in_the_middle(editor, tracked):
     box, pose = editor.stage.bounding_box(), tracked.xy[69]
     middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     assert_allclose(editor.screen((pose.min(axis=0) + pose.max(axis=0)) / 2), middle, atol=1)
+
+
+def test_confirming_brings_a_person_back_into_sight_and_comparing_keeps_the_zoom(editor):
+    in_sight = "camera.isInSight(poses.currentPose())"
+    editor.press(*"+" * 4, *["Control+ArrowRight"] * 15, "d")
+    editor.expect_frame(1)
+    assert not editor.read(in_sight)
+    editor.press("Enter")
+    editor.expect_frame(10)
+    assert editor.read(in_sight)
+    before = editor.read("camera.scale()")
+    editor.press("c", "c")
+    assert editor.read("camera.scale()") == pytest.approx(before)
 
 
 def test_a_limb_a_pose_and_a_cancelled_drag(editor, sample, tracked):
@@ -66,6 +80,7 @@ def test_sides_doubt_and_whose_point_it_is_can_be_seen(editor, sample, tracked):
     assert seen(LEFT_WRIST, LEFT, 7) and seen(WRIST, RIGHT, 7) and not seen(WRIST, LEFT, 7)
     expect(editor.page.locator(".joints .doubtful")).to_have_text("40%")
     assert seen(WRIST, DOUBT, 14) and not seen(ELBOW, DOUBT, 14)
+    assert editor.read("queue.DOUBTFUL") == DOUBTFUL
     assert not seen(WRIST, RIGHT, 1)  # hollow
     editor.press("Enter", "Home")
     editor.settle()

@@ -16,14 +16,13 @@ blueprint = APIBlueprint("review", __name__)
 
 class QueueScope(BaseModel):
     clip: Number | None = None
-    limit: int = Field(20, ge=1, le=100)
+    limit: int = Field(20, ge=0, le=100, description="Of suggestions.")
 
 
 @blueprint.get("/review")
 @blueprint.input(QueueScope, location="query", arg_name="query")
 def queue(query: QueueScope) -> dict[str, Any]:
     """For a clip or the project: the frames most worth fixing, likely slips, and how many joints may still be wrong."""
-    from posecore.propagate import DOUBTFUL
     from webapp.review import slips, suggestions
 
     with services().project.read() as session:
@@ -32,7 +31,6 @@ def queue(query: QueueScope) -> dict[str, Any]:
         edited = sorted((c for c in clips if c.edited_at), key=lambda c: -(c.edited_at or 0))
         return {
             "expected_wrong": round(sum(c.doubt for c in clips), 1),
-            "doubtful_below": DOUBTFUL,
             "suggestions": suggestions(session, clip, query.limit),
-            "slips": slips(session, edited[:_CLIPS_CHECKED_FOR_SLIPS]),
+            "slips": slips(session, edited[:_CLIPS_CHECKED_FOR_SLIPS], services().slips),
         }

@@ -16,6 +16,7 @@ from posecore.video import ClipCache
 from webapp.jobs import Inbox
 from webapp.jobs.preloading import Preloaded
 from webapp.jobs.running import explain
+from webapp.pauses import keep_pauses_short
 from webapp.store import ranges
 from webapp.store.clips import people_of
 from webapp.store.layers import differing_rows, pause_propagation, save_propagated
@@ -171,6 +172,7 @@ def _urgent_frames(clip: ClipRow, inputs: _Inputs, edited: int) -> range:
 def serve_edits(project: Project, inbox: Inbox) -> None:
     """The `live` worker's whole life. A note in its inbox is the person and frame that are about to be edited."""
     _warm_up()
+    keep_pauses_short()
     propagator, expected_until = Propagator(project), 0.0
     while True:
         inbox.woken.clear()

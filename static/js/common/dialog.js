@@ -90,11 +90,16 @@ export function toast(message, { failure, action } = {}) {
     h("span", {}, message),
     action && button(action[0], act),
     iconButton("close", "Dismiss", () => note.remove()));
-  for (const old of [...byId("toasts").children]) {
-    if (!old.matches(".failure") || old.textContent === note.textContent) old.remove();
-  }
+  clearToasts(note.textContent);
   byId("toasts").append(note);
   setTimeout(() => note.remove(), TOAST_MILLISECONDS * (failure || action ? 3 : 1));
+}
+
+/** Failures stay, unless they say the same. @param {string | null} [words] */
+export function clearToasts(words) {
+  for (const old of [...byId("toasts").children]) {
+    if (!old.matches(".failure") || old.textContent === words) old.remove();
+  }
 }
 
 // A refused call that no caller deals with is shown, so that no button fails in silence.

@@ -69,6 +69,6 @@
  * @property {string} [message]
  */
 
-/** @typedef {{expected_wrong: number, doubtful_below: number, suggestions: Finding[], slips: Finding[]}} Queue */
+/** @typedef {{expected_wrong: number, suggestions: Finding[], slips: Finding[]}} Queue */
 
 export {};

@@ -102,7 +102,8 @@ function typeFrame() {
 }
 
 function cycleCompare() {
-  setView({ tab: "correction", compare: NEXT_COMPARISON[view.compare] });
+  setView({ tab: "correction" });
+  go.setCompare(NEXT_COMPARISON[view.compare]);
 }
 
 /** By the heading under which the help lists them. @type {Record<string, Record<string, Command>>} */

@@ -5,14 +5,14 @@ import { toast } from "../../common/dialog.js";
 import { clamp } from "../../common/format.js";
 import { remember } from "../../common/preferences.js";
 import { order } from "../state/body.js";
-import { bounds, centre, lookAt, zoomTo } from "../state/camera.js";
+import { bounds, centre, isInSight, isZoomedIn, lookAt, scale, zoom, zoomTo } from "../state/camera.js";
 import { Mark, clip, rows } from "../state/clip.js";
 import { onPicture, pictureOf, wantPictures } from "../state/pictures.js";
 import { activeJoint, currentPose, hasPoses, loadPoses, onPoses } from "../state/poses.js";
 import { expectEdit } from "../state/saving.js";
 import { afterPaint, changed } from "../state/signals.js";
 import { reveal } from "../state/timeline.js";
-import { absence, options, setOptions, setView, view } from "../state/view.js";
+import { absence, gesture, options, setOptions, setView, view } from "../state/view.js";
 
 const STEPS_AHEAD = [1, 2, 3, 4, 5, -1];
 const PAUSE_MILLISECONDS = 200;
@@ -21,6 +21,8 @@ const LONGEST_SPAN_STRIDES = 2;
 const FOLLOW_EASE = 0.2;
 
 let timer = 0;
+/** The frame that the editor itself leads to, where the person must not be left out of sight. */
+let ledTo = -1;
 
 /** @param {number} frame */
 export const isReady = (frame) => Boolean(pictureOf(frame)) && hasPoses(frame);
@@ -30,9 +32,21 @@ export function show(frame) {
   const first = view.frame < 0;
   view.frame = frame;
   if (view.anew) setView({ anew: false });
+  gesture.hover = null;
   changed("frame");
   if (options.follow && first) zoomTo(currentPose());
   else if (options.follow) follow(view.playing ? FOLLOW_EASE : 1);
+  else if (frame === ledTo) bringIntoSight();
+  ledTo = -1;
+}
+
+const bringIntoSight = () => isInSight(currentPose()) || follow(1);
+
+/** @param {number} frame */
+export function leadTo(frame) {
+  ledTo = frame;
+  goTo(frame);
+  if (view.frame === frame) bringIntoSight();
 }
 
 /** @param {number} share */
@@ -156,6 +170,13 @@ export async function openClip(direction) {
   const next = beyond.at(direction > 0 ? -1 : 0);
   if (next) location.assign(`/clips/${next.id}`);
   else toast(`This is the ${direction > 0 ? "last" : "first"} clip.`);
+}
+
+/** Halving the stage does not undo the user's zoom. @param {typeof view.compare} compare */
+export function setCompare(compare) {
+  const before = scale();
+  setView({ compare });
+  if (isZoomedIn()) zoom(before / scale());
 }
 
 export function toggleFollow() {

@@ -1,7 +1,7 @@
 /** Confirming and moving on, by stride or through the review queue; and judging corrections. */
 
 import { sleep } from "../../common/api.js";
-import { toast } from "../../common/dialog.js";
+import { clearToasts, toast } from "../../common/dialog.js";
 import { address, inOrder } from "../../common/findings.js";
 import { frameSpan } from "../../common/format.js";
 import { joints, nameOf } from "../state/body.js";
@@ -11,7 +11,7 @@ import { save, saved } from "../state/saving.js";
 import { absence, canEdit, chosenPerson, isPresent, setView, view } from "../state/view.js";
 import { undoable } from "./history.js";
 import { confirmFrame, here, scope } from "./labels.js";
-import { choosePerson, firstOpenStop, goTo, goToIfAny, nextStop, openClip, span } from "./navigation.js";
+import { choosePerson, firstOpenStop, leadTo, nextStop, openClip, span } from "./navigation.js";
 
 /** @import {Finding} from "../../common/types.js" */
 
@@ -39,7 +39,8 @@ export function confirmAndMoveOn() {
   for (let away; person && next !== null && (away = absence(person, next)); ) {
     next = away[1] < clip.trim[1] ? away[1] + 1 : null;
   }
-  if (next !== null) return goTo(next);
+  setView({ joint: null });
+  if (next !== null) return leadTo(next);
   finishWalk();
 }
 
@@ -50,7 +51,7 @@ function finishWalk() {
   if (next) {
     toast(`That was person ${chosenPerson()?.number}'s last keyframe. Now person ${next.number}.`);
     choosePerson(next.id);
-    goToIfAny(firstOpenStop(next));
+    leadTo(firstOpenStop(next) ?? view.wanted);
   } else {
     setView({ tab: "review" });
     toast("That was the last keyframe. Next, check the frames in doubt.", { action: ["Review", nextDoubtful] });
@@ -85,10 +86,11 @@ export async function nextDoubtful() {
 export function openFinding(finding) {
   if (finding.clip !== clip.id) return location.assign(address(finding));
   seen.add(nameOfFinding(finding));
+  if (!view.reviewing) clearToasts();
   choosePerson(finding.person);
   const joint = joints.findIndex(({ id }) => id === finding.joints[0]);
   setView({ reviewing: true, tab: "review", joint: joint < 0 ? null : joint });
-  goTo(finding.frame);
+  leadTo(finding.frame);
 }
 
 /** What a verdict on the correction would apply to; null if that is a joint, and none is chosen. */

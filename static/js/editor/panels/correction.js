@@ -3,6 +3,7 @@
 import { button, h, segments, select } from "../../common/dom.js";
 import { count, frameSpan } from "../../common/format.js";
 import { isActive } from "../../common/jobs.js";
+import { setCompare } from "../actions/navigation.js";
 import { startJob } from "../actions/people.js";
 import { judged } from "../actions/review.js";
 import { nameOf } from "../state/body.js";
@@ -59,7 +60,7 @@ export function correctionPanel() {
   return [
     h("p", {}, corrected ? `${learnt} ${summary()}` : "There is no correction yet."),
     h("h3", {}, "Compare"),
-    segments("Compare", views, view.compare, (compare) => setView({ compare })),
+    segments("Compare", views, view.compare, setCompare),
     view.compare === "overlay" && h("p", { class: "muted" }, "Tracked is dashed white, corrected is green."),
     commandButton("boxes", "Part boxes"),
     corrected && judging(),

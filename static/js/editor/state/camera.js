@@ -39,6 +39,7 @@ export function toPicture({ x, y }) {
 /** @param {Place} place @returns {Place} */
 export const intoPicture = ({ x, y }) => ({ x: clamp(x, 0, clip.width - 1), y: clamp(y, 0, clip.height - 1) });
 
+export const isZoomedIn = () => camera.zoom > 1;
 export const centre = () => ({ x: camera.x, y: camera.y });
 
 /** @param {Place} place */
@@ -70,6 +71,12 @@ export function bounds(pose) {
   const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
   const [left, top, right, bottom] = [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
   return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top };
+}
+
+/** Whether the middle of a pose is on screen. @param {import("./poses.js").Point[]} pose */
+export function isInSight(pose) {
+  const { x, y } = toScreen(bounds(pose) ?? camera);
+  return x >= 0 && x <= paneWidth() && y >= 0 && y <= stage.height;
 }
 
 /** Whether a pose is too small on screen to be labelled well. @param {import("./poses.js").Point[]} pose */

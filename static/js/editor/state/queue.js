@@ -1,40 +1,57 @@
-/** The review queue. It is costly to work out, so it is fetched when the user pauses or asks. */
+/** The review queue. It is costly to work out, so only its slips are fetched while it is not on screen. */
 
 import { get } from "../../common/api.js";
 import { clip, onSync } from "./clip.js";
-import { changed } from "./signals.js";
+import { changed, watch } from "./signals.js";
 import { view } from "./view.js";
 
+/** @import {Finding, Queue} from "../../common/types.js" */
+
+/** A joint that is less sure than this stands out. */
+export const DOUBTFUL = 0.8;
 const PAUSE_MILLISECONDS = 900;
 
-/** @type {import("../../common/types.js").Queue | null} */
+/** @type {Queue | null} */
 export let queue = null;
+/** @type {Finding[]} */
+let slips = [];
 let scheduledFor = -1;
 let asked = 0;
 let timer = 0;
+let shown = false;
 
-export async function loadQueue() {
+export async function loadQueue(whole = true) {
   clearTimeout(timer);
-  scheduledFor = clip.version;
+  [timer, scheduledFor] = [0, clip.version];
   const turn = ++asked;
-  const answer = await get("/review", view.queueScope === "clip" ? { clip: clip.id } : {});
-  if (turn === asked) queue = answer;
+  const ofProject = whole && view.queueScope === "project";
+  /** @type {Queue} */
+  const answer = await get("/review", { ...(!ofProject && { clip: clip.id }), ...(!whole && { limit: 0 }) });
+  if (turn === asked) [queue, slips] = [whole ? answer : null, answer.slips];
   changed("queue");
-  return /** @type {import("../../common/types.js").Queue} */ (answer);
+  return answer;
 }
 
 /** @param {import("./poses.js").Point} point */
-export const isDoubtful = (point) => point.state > 0 && point.score < (queue?.doubtful_below ?? 0);
+export const isDoubtful = (point) => point.state > 0 && point.score < DOUBTFUL;
 
 /** @param {number} person */
-export const slipsOf = (person) => queue?.slips.filter((slip) => slip.person === person) ?? [];
+export const slipsOf = (person) => slips.filter((slip) => slip.person === person);
+
+const refresh = () => loadQueue(shown).catch(() => (scheduledFor = -1));
 
 function schedule() {
   if (scheduledFor === clip.version || clip.deleted) return;
   scheduledFor = clip.version;
+  if (timer && shown) return; // a list on screen must not wait for a pause that may be far off
   clearTimeout(timer);
-  timer = setTimeout(() => loadQueue().catch(() => (scheduledFor = -1)), PAUSE_MILLISECONDS);
+  timer = setTimeout(refresh, PAUSE_MILLISECONDS);
 }
 
+watch(["view"], () => {
+  const before = shown;
+  shown = view.tab === "review";
+  if (shown && !before && (timer || !queue)) refresh();
+});
 onSync(schedule);
 schedule();
