@@ -81,7 +81,7 @@ def _clip_poses(session: Session, clip: ClipRow, name: str, which: Which) -> Dat
         current = values.current_values(session, person, range(clip.frames))
         taken = _counted(current)[which]
         left_out |= current.poses.present & ~taken
-        poses.append(current.poses[taken])
+        poses.append(replace(current.poses, xy=current.shown_xy)[taken])
         sources.append(_SOURCE_CODES[current.source[taken]])
         frames.append(np.flatnonzero(taken))
         numbers.append(np.full(taken.sum(), person.number))

@@ -31,7 +31,7 @@ def no_propagation(monkeypatch):
 def worked(clip):
     """Frame 10 is fixed, 70 accepted, 20 partly labelled; frames from 130 on have no pose."""
     clip.put_layer("tracked", flat_track(5))
-    clip.put_layer("corrected", flat_track(6))
+    clip.put_layer("corrected", flat_track(6.1234))
     clip.on_frames("reject", 0, 139, layer="corrected", joints=[ELBOW + 1])
     clip.on_frames("presence", 130, 139, present=False)
     for frame in 10, 20:
@@ -77,7 +77,7 @@ def test_every_format_comes_with_the_very_frames_that_were_labelled(worked, expo
     assert [number_in(read_image(file)) for file in sorted(out.rglob("*.jpg"))] == [10, 70]
     data = read_labels(out)
     np.testing.assert_allclose(
-        data.poses.xy[:, data.skeleton.index("right_wrist")], [(33.25, 7), (6, WRIST)], atol=0.001
+        data.poses.xy[:, data.skeleton.index("right_wrist")], [(33.25, 7), (6.12, WRIST)], atol=0.001
     )
     if to not in ("cvat", "dlc-predictions", "csv"):  # these number the frames, and name no picture
         assert all(any(out.rglob(image.file_name)) for image in data.images)
