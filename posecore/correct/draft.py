@@ -50,4 +50,4 @@ class Draft(ABC):
     def looks(
         self, row: int, image: np.ndarray, view: View, evidence: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Further poses (parts, 2) with weights (parts,), given the SVMs' (classes, rows, columns) evidence in `view`."""
+        """Further poses (parts, 2) with weights (parts,), given the SVMs' (classes, rows, columns) evidence."""

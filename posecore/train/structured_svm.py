@@ -132,8 +132,8 @@ class StructuredSvm:
         def look(example: Example, zoom: float) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
             view = example.view(margin=random.uniform(3, 5), zoom=zoom)
             features, places = view.features(example.image, CELL), view.to_places(example.xy)
-            across = np.float32(np.arange(view.columns) - places[:, :1]) ** 2
-            down = np.float32(np.arange(view.rows) - places[:, 1:]) ** 2
+            across = (np.arange(view.columns) - places[:, :1]).astype(np.float32) ** 2
+            down = (np.arange(view.rows) - places[:, 1:]).astype(np.float32) ** 2
             misses = np.nan_to_num(np.sqrt(across[:, None, None, :] + down[:, None, :, None]), copy=False) / zoom
             return features, responses(features), misses, places
 
