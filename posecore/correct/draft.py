@@ -29,14 +29,14 @@ class Draft(ABC):
     part_size: np.ndarray
     """(rows,)."""
 
-    def view(self, row: int, margin: int = MARGIN, zoom: float = 1, angle: float = 0) -> View:
+    def view(self, row: int, margin: int = MARGIN, angle: float = 0, stretch: tuple[float, float] = (1, 1)) -> View:
         """It holds the neighbouring frames' poses too, so that one frame's wrong limb does not hide the right one."""
         near = slice(*np.searchsorted(self.frames, self.frames[row] + [-_SWAY, _SWAY + 1]))
         size, middle = self.part_size[row], self.xy[row].mean(axis=0)
         same_spot = np.abs(self.xy[near].mean(axis=1) - middle).max(axis=1) < 3 * size
         points = self.xy[near][same_spot].reshape(-1, 2)
-        spacing = max(zoom * size / SIDE, np.ptp(points, axis=0).max() / _MOST_CELLS)
-        return View.around(points, spacing, margin, angle)
+        spacing = max(size / SIDE, np.ptp(points, axis=0).max() / _MOST_CELLS)
+        return View.around(points, spacing, margin, angle, stretch)
 
     def classes(self, row: int) -> np.ndarray:
         """The order that takes a row's parts to the SVMs' classes, and back."""

@@ -16,8 +16,10 @@ from posecore.poses import Track
 
 EVIDENCE_WEIGHT = 0.07
 """Of the SVMs against the detector. It is small, as they learnt from the detector's own errors too."""
-_TURNS, _ZOOMS = np.radians([-20, 20, -45, 45]), (1, 0.84, 1.19)
-"""Frames take turns with these. Each makes other errors, which the vote then outweighs."""
+_TURNS = np.radians([-20, 20, 0, -35, 35])
+_STRETCHES = [(1.25, 1), (-1, 1), (1, 1.2), (-1.25, 1), (1, 1), (-1, 1.2)]
+"""Looks take turns with these. Each makes other errors, which the vote then outweighs."""
+_LOOKS = 2
 _TRACKED_WEIGHT = 0.5
 _LOOK_MARGIN = 6
 _STEADY_FRAMES = 15
@@ -50,10 +52,12 @@ class TrackedDraft(Draft):
     def looks(
         self, row: int, image: np.ndarray, view: View, evidence: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        frame, found = self.frames[row], []
-        for zoom, angle in (1, _TURNS[frame % len(_TURNS)]), (_ZOOMS[frame % len(_ZOOMS)], 0):
-            look = self.view(row, _LOOK_MARGIN, zoom, angle)
-            sighting = self.detector.guided(image, look, EVIDENCE_WEIGHT * _resampled(evidence, view, look))
+        found = []
+        for turn in _LOOKS * self.frames[row] + np.arange(_LOOKS):
+            look = self.view(row, _LOOK_MARGIN, _TURNS[turn % len(_TURNS)], _STRETCHES[turn % len(_STRETCHES)])
+            sides = self.detector.skeleton.mirror_order if look.stretch[0] < 0 else np.arange(len(evidence))
+            sighting = self.detector.guided(image, look, EVIDENCE_WEIGHT * _resampled(evidence[sides], view, look))
+            sighting = sighting.reordered(sides)
             order = nearest_sides(self.detector, sighting.xy[None], self.xy[[row]], self.part_size[[row]])[0]
             found.append((sighting.xy[order], sighting.chances[order]))
         return found

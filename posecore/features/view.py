@@ -17,7 +17,7 @@ BORDER = SIDE // 2 + 1
 
 
 def cut_out(image: np.ndarray, to_image: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Resample part of a picture. `to_image` is the 2x3 similarity from the cut-out's pixels to the picture's."""
+    """Resample part of a picture. `to_image` is the 2x3 affine map from the cut-out's pixels to the picture's."""
     factor = int(math.hypot(*to_image[:, 0]) + 0.4)
     if factor > 1:  # bilinear sampling alone would alias
         corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]]) @ to_image.T
@@ -44,28 +44,32 @@ class View:
     """Radians, clockwise on screen, from the picture's x axis to the grid's."""
     columns: int
     rows: int
+    stretch: tuple[float, float] = (1, 1)
+    """Of the spacing, along a row and down a column. A negative one mirrors the view."""
 
     @classmethod
-    def around(cls, xy: np.ndarray, spacing: float, margin: float, angle: float = 0.0) -> Self:
+    def around(
+        cls, xy: np.ndarray, spacing: float, margin: float, angle: float = 0.0, stretch: tuple[float, float] = (1, 1)
+    ) -> Self:
         """The view that holds the points, with `margin` places to spare on each side."""
-        unit = cls(np.zeros(2), spacing, angle, 0, 0)
+        unit = cls(np.zeros(2), spacing, angle, 0, 0, stretch)
         places = unit.to_places(xy)
         low, high = np.nanmin(places, axis=0), np.nanmax(places, axis=0)
         columns, rows = np.ceil(high - low + 2 * margin).astype(int) + 1
         origin = unit.to_pixels((low + high - [columns - 1, rows - 1]) / 2)
-        return cls(origin, spacing, angle, int(columns), int(rows))
+        return cls(origin, spacing, angle, int(columns), int(rows), stretch)
 
     @cached_property
     def axes(self) -> np.ndarray:
         """Rows: the step in pixels to the next column, and to the next row."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
-        return self.spacing * np.array([[cos, sin], [-sin, cos]])
+        return self.spacing * np.array([[cos, sin], [-sin, cos]]) * np.array(self.stretch)[:, None]
 
     def to_pixels(self, places: np.ndarray) -> np.ndarray:
         return places @ self.axes + self.origin
 
     def to_places(self, xy: np.ndarray) -> np.ndarray:
-        return (xy - self.origin) @ self.axes.T / self.spacing**2
+        return (xy - self.origin) @ self.axes.T / np.square(self.axes).sum(axis=1)
 
     def picture(self, image: np.ndarray, cell: int) -> np.ndarray:
         """The view's pixels, `cell` to a place, with `BORDER` more places all round."""
