@@ -30,7 +30,7 @@ from posecore.skeleton import COCO17
 TEXT_FORMATS = [name for name in FORMATS if name not in ("slp", "npz", "mp4")]
 SECONDS_TARGET, MEGABYTES_TARGET, SLEAP_IO_TARGET, FRAMES_TARGET = 5, 500, 2, 0.5
 SIZE = 1920, 1080
-DRAWN_FRAMES = 150
+DRAWN_FRAMES = 600
 
 
 @dataclass(frozen=True)
