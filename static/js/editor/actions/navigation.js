@@ -81,13 +81,18 @@ function readAhead(frame, step) {
   loadPoses(frame + 16 * step);
 }
 
-/** While the user looks at a frame: fetch where they may go next, and keep the address true for a reload. */
+/** While the user looks at a frame, fetch where they may go next. */
 function prepare() {
   if (view.playing) return;
   const next = nextStop(1) ?? view.wanted;
   const frames = [view.wanted, view.wanted + 1, view.wanted - 1, next, view.wanted + 2, view.wanted - 2];
   wantPictures(frames);
   frames.forEach(loadPoses);
+  timer = setTimeout(notePlace, 2 * PAUSE_MILLISECONDS);
+}
+
+/** Keep the address true for a reload. It costs the browser more than a step does, so it waits for a longer pause. */
+function notePlace() {
   remember("place", { media: clip.media, person: view.person });
   history.replaceState(null, "", `?frame=${view.wanted}${view.person ? `&person=${view.person}` : ""}`);
 }
