@@ -34,6 +34,21 @@ def test_a_drag_and_enter_review_a_keyframe_and_lead_to_the_next(editor, sample,
     expect(editor.page.locator("#toasts")).to_contain_text("That was the last keyframe")
 
 
+def test_the_other_joints_hold_still_while_a_frame_is_being_fixed(editor, sample, tracked):
+    editor.drag(tracked.xy[0, WRIST], tracked.xy[0, WRIST] + 9)
+    editor.settle()
+    newer = tracked.copy()
+    newer.xy[:] += 30
+    sample.put_layer("propagated", newer)
+    editor.settle()
+    assert_allclose(editor.pose()[ELBOW], tracked.xy[0, ELBOW], atol=0.01)
+    editor.press("Enter")
+    editor.expect_frame(10)
+    editor.settle()
+    assert_allclose(editor.pose(), newer.xy[10], atol=0.01)
+    assert_allclose(sample.shown().xy[0, ELBOW], tracked.xy[0, ELBOW], atol=0.01)
+
+
 def test_with_no_pose_the_joints_are_asked_for_in_turn(page, sample, truth):
     editor, asked = Editor(page).open(sample), []
     for _ in range(14):

@@ -5,7 +5,7 @@ import { count, frameSpan } from "../../common/format.js";
 import { everyJoint, joints, pairs, parents } from "../state/body.js";
 import { centre, intoPicture } from "../state/camera.js";
 import {
-  ABSENT, OCCLUDED, VISIBLE, activeJoint, currentPose, isHuman, missingJoints, previews, revisionAt,
+  ABSENT, OCCLUDED, VISIBLE, activeJoint, currentPose, holdPose, isHeld, isHuman, missingJoints, previews, revisionAt,
 } from "../state/poses.js";
 import { save } from "../state/saving.js";
 import { changed } from "../state/signals.js";
@@ -26,6 +26,7 @@ export function placed({ x, y }, state) {
 
 /** @param {Points} points @returns {Preview} */
 function previewOf(points) {
+  holdPose();
   const byId = Object.fromEntries(points.map(([joint, point]) => [joints[joint].id, point]));
   return { person: view.person, frame: view.frame, points: byId };
 }
@@ -158,5 +159,6 @@ export const clearJoint = () => clear(here(), activeJoint());
 
 /** @param {Span} frames */
 export function acceptRange(frames) {
+  if (isHeld() && frames[0] <= view.frame && view.frame <= frames[1]) confirmFrame(); // as shown, not as stored
   undoable(`Accepted ${frameSpan(...frames)}.`, { type: "accept", ...scope(frames) });
 }

@@ -8,7 +8,7 @@ import { order } from "../state/body.js";
 import { bounds, centre, isInSight, isZoomedIn, lookAt, scale, zoom, zoomTo } from "../state/camera.js";
 import { Mark, clip, rows } from "../state/clip.js";
 import { onPicture, pictureOf, wantPictures } from "../state/pictures.js";
-import { activeJoint, currentPose, hasPoses, loadPoses, onPoses } from "../state/poses.js";
+import { activeJoint, currentPose, hasPoses, loadPoses, onPoses, releasePose } from "../state/poses.js";
 import { expectEdit } from "../state/saving.js";
 import { afterPaint, changed } from "../state/signals.js";
 import { reveal } from "../state/timeline.js";
@@ -33,6 +33,7 @@ export function show(frame) {
   view.frame = frame;
   if (view.anew) setView({ anew: false });
   gesture.hover = null;
+  releasePose();
   changed("frame");
   if (options.follow && first) zoomTo(currentPose());
   else if (options.follow) follow(view.playing ? FOLLOW_EASE : 1);

@@ -36,6 +36,12 @@ const blocks = new Map();
 /** @type {Set<number>} */
 const loading = new Set();
 let onArrival = () => {};
+/**
+ * The pose as it was when the user began to fix it. Each fix changes the propagated guesses of the other joints, but
+ * those must not jump under the hand, nor between the user's last look and their Enter.
+ * @type {{person: number, frame: number, pose: Point[]} | null}
+ */
+let held = null;
 
 /** @param {() => void} listener */
 export const onPoses = (listener) => (onArrival = listener);
@@ -98,8 +104,20 @@ export function poseAt(person, frame) {
     if (preview.person !== person || preview.frame !== frame || isOutdated(preview)) continue;
     joints.forEach(({ id }, joint) => (pose[joint] = preview.points[id] ?? pose[joint]));
   }
-  return pose;
+  if (!isHeld(person, frame) || anew) return pose;
+  return pose.map((point, joint) => {
+    const before = held?.pose[joint];
+    return point.source === "propagated" && before?.state && !isHuman(before) ? before : point;
+  });
 }
+
+export const isHeld = (person = view.person, frame = view.frame) => held?.person === person && held.frame === frame;
+
+export function holdPose() {
+  if (!isHeld()) held = { person: view.person, frame: view.frame, pose: currentPose() };
+}
+
+export const releasePose = () => void (held = null);
 
 /** @param {Preview} preview */
 const isOutdated = ({ frame, version = Infinity }) => (blocks.get(blockOf(frame))?.version ?? -1) >= version;

@@ -4,7 +4,7 @@ import { post } from "../../common/api.js";
 import { toast } from "../../common/dialog.js";
 import { Outbox } from "../../common/outbox.js";
 import { clip, clipPath, sync, trouble } from "./clip.js";
-import { previews } from "./poses.js";
+import { previews, releasePose } from "./poses.js";
 import { changed } from "./signals.js";
 import { canEdit, view } from "./view.js";
 
@@ -38,6 +38,7 @@ for (const { preview } of outbox.waiting) if (preview) previews.add(preview);
  */
 export function save(operation, preview, base = clip.revision) {
   if (preview) previews.add(preview);
+  else releasePose();
   changed("poses");
   outbox.add(operation, base, preview);
 }
