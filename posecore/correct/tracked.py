@@ -20,7 +20,8 @@ _TURNS = np.radians([-20, 20, 0, -35, 35])
 _STRETCHES = [(1.25, 1), (-1, 1), (1, 1.2), (-1.25, 1), (1, 1), (-1, 1.2)]
 """Looks take turns with these. Each makes other errors, which the vote then outweighs."""
 _LOOKS = 2
-_TRACKED_WEIGHT = 0.5
+_TRACKED_WEIGHT = 0.1
+"""The tracked pose is the first candidate, so it needs few votes of its own."""
 _LOOK_MARGIN = 6
 _STEADY_FRAMES = 15
 

@@ -14,7 +14,7 @@ from posecore.correct.motion import Motion
 
 REACH = 10
 """Frames that a ballot is carried."""
-_NEARNESS = np.exp(-0.5 * (np.arange(-REACH, REACH + 1) / (0.6 * REACH)) ** 2).astype(np.float32)
+_NEARNESS = np.exp(-0.5 * (np.arange(-REACH, REACH + 1) / (0.45 * REACH)) ** 2).astype(np.float32)
 _BANDWIDTH = 0.5
 """Part sizes within which votes support each other."""
 _CLEARLY = 1.15

@@ -109,7 +109,12 @@ class _Chase:
         sizes = sizes[sizes > 0.6 * min(pursuit.last.part_size for pursuit in pursuits)]
         found = look_around(self._detector, image, sizes, len(taken) + 6)
         free = [one for one in found if one.score > self._detector.threshold and is_free(one, taken)]
-        pairs = [(pursuit.likeness(image, one), pursuit, one) for pursuit in lost for one in free]
+        pairs = [
+            (pursuit.likeness(image, one), pursuit, one)
+            for pursuit in lost
+            for one in free
+            if self._could_be(pursuit, one)
+        ]
         for likeness, pursuit, one in sorted(pairs, key=lambda pair: -pair[0]):
             if likeness > KNOWN_AGAIN and not pursuit.follower and one in free:
                 free.remove(one)
@@ -123,3 +128,7 @@ class _Chase:
                 newcomers.append(self.add(frame, image, one, newcomer=True))
                 newcomers[-1].take_up(frame, image, one)
         return newcomers
+
+    def _could_be(self, lost: Pursuit, found: Sighting) -> bool:
+        """A whole picture holds more false alarms than the spot where the person was, so elsewhere takes more."""
+        return not is_free(found, [lost.last]) or found.score > self._detector.threshold + NEWCOMER / 2

@@ -1,5 +1,6 @@
 """What a person looks like, so that they are known again and not taken for a bystander."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
@@ -11,6 +12,7 @@ from posecore.skeleton import Skeleton
 _SPREAD = np.array([26, 8, 8], np.float32)  # of 8-bit L, a and b: light changes more than colour does
 _MEMORY = 150
 """Frames over which a person's colours are averaged."""
+_UNCHANGED = 0.5
 _DABS = 0.12 * np.array([[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]])
 
 
@@ -31,6 +33,23 @@ def colours_of(skeleton: Skeleton, image: np.ndarray, sighting: Sighting) -> np.
     colours = cv2.cvtColor(image[dabs[..., 1], dabs[..., 0]], cv2.COLOR_RGB2Lab).mean(axis=1) / _SPREAD
     colours[((spots < 0) | (spots > last)).any(axis=1)] = np.nan
     return colours
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrop:
+    """A frame on which the person is known. Whatever it shows elsewhere is scenery, or someone else."""
+
+    image: np.ndarray
+    box: np.ndarray
+
+    def shows(self, skeleton: Skeleton, sighting: Sighting, colours: np.ndarray) -> bool:
+        """Whether this sighting, with these colours, was there already. It never is once the camera has moved."""
+        elsewhere = ((sighting.xy < self.box[:2]) | (sighting.xy > self.box[2:])).any(axis=1)
+        elsewhere &= np.isfinite(colours[:, 0])
+        if elsewhere.mean() < 0.5:
+            return False
+        changes = np.square(colours_of(skeleton, self.image, sighting) - colours)[elsewhere].sum(axis=1)
+        return bool((changes < _UNCHANGED).mean() > 0.85)
 
 
 class Looks:

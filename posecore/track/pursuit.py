@@ -39,7 +39,7 @@ class Pursuit:
         self.trail.looks.learn(colours_of(self._detector.skeleton, image, sighting))
 
     def likeness(self, image: np.ndarray, sighting: Sighting) -> float:
-        return self.trail.looks.likeness(colours_of(self._detector.skeleton, image, sighting))
+        return self.trail.likeness(sighting, colours_of(self._detector.skeleton, image, sighting))
 
     def advance(self, frame: int, image: np.ndarray, others: Sequence[Sighting]) -> None:
         assert self.follower is not None
@@ -49,6 +49,9 @@ class Pursuit:
             self._since_wider = 0
             if better := self._search_wider(image, sighting, others):
                 sighting, self.follower = better, Follower(self._detector, image, better)
+        if not self.persists and any(_same_pose(sighting, other) for other in others):
+            self.lose()  # traced back to where they came out from behind someone
+            return
         self.trail.note_motion(frame - self._direction, frame, step.expected)
         self.trail.put(frame, image, sighting)
         self._weigh(frame, image, sighting)
@@ -60,7 +63,7 @@ class Pursuit:
 
     def _weigh(self, frame: int, image: np.ndarray, sighting: Sighting) -> None:
         colours = colours_of(self._detector.skeleton, image, sighting)
-        margin, likeness = sighting.score - self._detector.threshold, self.trail.looks.likeness(colours)
+        margin, likeness = sighting.score - self._detector.threshold, self.trail.likeness(sighting, colours)
         in_frame = np.isfinite(colours[:, 0]).mean()
         evidence = min(margin, 0.3) + SCORE_SLACK + 2.5 * (min(likeness, 0.9) - 0.65) - 8 * max(0.3 - in_frame, 0)
         self._doubt = max(self._doubt - evidence, 0)
@@ -86,3 +89,7 @@ class Pursuit:
         if best and merit(best) > merit(sighting) + 0.4 and self.likeness(image, best) > KNOWN_AGAIN:
             return best
         return None
+
+
+def _same_pose(a: Sighting, b: Sighting) -> bool:
+    return bool(np.median(np.linalg.norm(a.xy - b.xy, axis=1)) < 0.75 * max(a.part_size, b.part_size))

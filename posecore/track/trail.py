@@ -5,7 +5,7 @@ import numpy as np
 from posecore.detect import Detector, Sighting
 from posecore.detect.sides import reorder, swap_orders
 from posecore.poses import ABSENT, VISIBLE, Track
-from posecore.track.looks import Looks
+from posecore.track.looks import Backdrop, Looks
 
 JUMP_COST = 1.0
 TURN_COST = 1.0
@@ -18,6 +18,7 @@ class Trail:
 
     def __init__(self, detector: Detector, frames: int) -> None:
         self.looks = Looks(detector.skeleton)
+        self.backdrop: Backdrop | None = None
         self.poses = Track.empty(detector.skeleton, frames)
         self._detector = detector
         self._gains = np.zeros((frames, 2), np.float32)
@@ -36,7 +37,14 @@ class Trail:
         poses = self.poses
         poses.xy[frame], poses.score[frame], poses.state[frame] = sighting.xy, sighting.chances, VISIBLE
         poses.pose_score[frame], poses.part_size[frame] = sighting.score, sighting.part_size
+        self.backdrop = self.backdrop or Backdrop(image, sighting.box)
         self._gains[frame] = self._detector.swap_gains(image, sighting)
+
+    def likeness(self, sighting: Sighting, colours: np.ndarray) -> float:
+        """About 1 for this person as usual, and near 0 for anything else."""
+        if self.backdrop and self.backdrop.shows(self.poses.skeleton, sighting, colours):
+            return 0.0
+        return self.looks.likeness(colours)
 
     def note_motion(self, origin: int, frame: int, expected: np.ndarray) -> None:
         """Where the picture's motion took the joints of `origin`, on the neighbouring `frame`."""

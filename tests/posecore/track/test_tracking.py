@@ -93,6 +93,13 @@ def test_a_bystander_is_not_taken_for_someone_who_left():
     assert found.present[:10].all() and not found.present[10:].any()
 
 
+def test_a_likeness_that_was_there_all_along_is_not_taken_for_someone_who_left():
+    poster = pictures()[0]
+    frames = [np.hstack([picture, poster]) for picture in pictures()[:10] + [room()] * 20]
+    (found,) = track(frames, starts=[Start.from_keys(keys_on(TRUTH, [0]))])
+    assert found.present[:10].all() and not found.present[10:].any()
+
+
 @pytest.mark.parametrize(
     ("start", "cause"), [(Start(3, (5, 5, 0, 0)), "no frame 3"), (Start(0, (500, 5, 9, 9)), "outside its frames")]
 )
