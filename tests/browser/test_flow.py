@@ -29,7 +29,7 @@ def test_from_an_empty_project_to_an_export(new_page, tmp_path):
         editor.click("Trim")
         page.get_by_role("link", name="Sample").click()
         editor.expect_frame(0)
-        eventually(lambda: not server.call("/clips/1")["jobs"] or server.call("/clips/1")["jobs"][0]["error"])
+        eventually(lambda: all(job["error"] for job in server.call("/clips/1")["jobs"]))
         expect(page.locator("#people")).to_contain_text("corrected")
 
         for frame in range(0, LAST + 1, 10):

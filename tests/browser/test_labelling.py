@@ -137,14 +137,15 @@ def test_a_pose_can_be_placed_and_fixed_by_keys_alone(page, sample):
     expect(page.locator("#toasts")).to_contain_text("12 joints on frame 0 had no place")
 
 
-def test_the_list_scrolls_to_the_joint_that_the_keys_choose(editor, sample):
+def test_the_lists_scroll_to_the_joint_and_the_person_that_the_keys_choose(editor, sample):
     for _ in range(4):
         sample.add_person()
     editor.settle()
-    editor.press("w")
+    editor.press("5", "w")
     chosen = editor.page.locator(".joints [aria-current=true]")
     expect(chosen).to_be_in_viewport(ratio=1)
     assert chosen.bounding_box()["y"] < editor.page.locator(".joint-actions").bounding_box()["y"] - 20
+    assert editor.page.locator("#timeline-box").evaluate("box => box.scrollTop") > 0
 
 
 def test_a_key_can_be_changed_for_good(editor):

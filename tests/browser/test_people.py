@@ -4,6 +4,8 @@ from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 from sqlalchemy import select
 
+from posecore.poses import Track
+from tests.browser.driving import Editor
 from tests.webapp.making import WRIST
 from webapp.store.tables import Person
 
@@ -55,6 +57,21 @@ def test_find_all_tells_what_it_found(editor, api):
     expect(editor.page.locator("#people")).to_contain_text("Finding people")
     api.work("find")
     expect(editor.page.locator("#toasts")).to_contain_text("Nobody else was found")
+
+
+def test_a_clip_is_tracked_on_request_and_an_empty_stretch_is_passed_with_one_key(page, sample, truth):
+    editor = Editor(page).open(sample)
+    editor.click("Track the clip")
+    expect(editor.advice).to_contain_text("Tracking: waiting")
+    editor.click("Cancel: Tracking sample.mp4")
+    truth[:43] = Track.empty(truth.skeleton, 43)
+    sample.put_layer("tracked", truth)
+    expect(page.get_by_role("button", name="They are away")).to_be_visible()
+    editor.go(10)
+    editor.press("Shift+O")
+    editor.expect_frame(43)
+    expect(page.locator("#done")).to_have_text("0 of 3 keyframes")
+    assert sample.state()["people"][0]["away"] == [[0, 42]]
 
 
 def test_entering_leaving_splitting_and_merging(editor, sample):

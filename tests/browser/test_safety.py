@@ -76,6 +76,7 @@ def test_two_tabs_get_a_conflict_that_loses_neither_edit(editor, sample, tracked
     editor.read("0")
     nudge(editor, "Shift+K")
     editor.settle()
+    second.settle()
     second.page.mouse.up()
     expect(second.page.get_by_role("alert")).to_contain_text("Another tab changed the same joints")
     second.settle()

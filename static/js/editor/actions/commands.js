@@ -162,6 +162,9 @@ export const groups = {
     find: command("Find everyone on this frame", ["Shift+F"], people.findEveryone, detects),
     enters: command("Enters here", ["{"], withPerson(people.enterHere), onPerson),
     leaves: command("Leaves here", ["}"], withPerson(people.leaveHere), onPerson),
+    "skip-gap": command("Away until their next pose", ["Shift+O"], withPerson(people.skipGap), {
+      when: () => isPresent() && people.gapHere(), stops: true,
+    }),
   },
   Correction: {
     compare: command("Compare tracked and corrected", ["C"], cycleCompare),

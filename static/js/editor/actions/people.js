@@ -9,7 +9,7 @@ import { Mark, clip, clipPath, rows, sync } from "../state/clip.js";
 import { save, saved } from "../state/saving.js";
 import { absence, setView, view } from "../state/view.js";
 import { undoable } from "./history.js";
-import { choosePerson } from "./navigation.js";
+import { choosePerson, leadTo } from "./navigation.js";
 
 /** @import {Person} from "../state/clip.js" */
 /** @import {Span} from "../../common/types.js" */
@@ -71,6 +71,23 @@ export function enterHere(person) {
 export function leaveHere(person) {
   const until = person.away.find(([first]) => first > view.frame)?.[0] ?? clip.frames;
   if (!absence(person)) setPresence(person, [view.frame, until - 1], false);
+}
+
+/** The frames around this one on which the chosen person has no pose, if they have one elsewhere. */
+export function gapHere() {
+  const marks = rows.get(view.person)?.marks;
+  if (!marks || marks[view.frame] !== Mark.EMPTY || marks.every((mark) => mark === Mark.EMPTY)) return null;
+  const first = marks.subarray(0, view.frame).findLastIndex(Boolean) + 1;
+  const length = marks.subarray(view.frame).findIndex(Boolean);
+  return /** @type {Span} */ ([first, length < 0 ? clip.frames - 1 : view.frame + length - 1]);
+}
+
+/** Agree with the tracker that the person is not there, and go to where they appear. @param {Person} person */
+export function skipGap(person) {
+  const gap = gapHere();
+  if (!gap) return;
+  setPresence(person, gap, false);
+  if (gap[1] < clip.trim[1]) leadTo(gap[1] + 1);
 }
 
 /** @param {Person} person */

@@ -1,6 +1,7 @@
 /** The timeline: a ruler, and for each person a row of poses, doubt, confirmations and keyframes. */
 
 import { byId } from "../../common/dom.js";
+import { clamp } from "../../common/format.js";
 import { joints } from "../state/body.js";
 import { Mark, clip, rows } from "../state/clip.js";
 import { slipsOf } from "../state/queue.js";
@@ -140,6 +141,16 @@ function drawPlayhead() {
   byId("timeline").ariaValueNow = String(view.wanted);
 }
 
+let revealed = 0;
+
+/** With many people, scroll to the row of one who is newly chosen. */
+function revealPerson() {
+  if (revealed === view.person) return;
+  revealed = view.person;
+  const [box, bottom] = [byId("timeline-box"), RULER + (clip.people.findIndex(({ id }) => id === revealed) + 1) * ROW];
+  box.scrollTop = clamp(box.scrollTop, bottom - box.clientHeight, bottom - ROW - RULER);
+}
+
 export function startTimeline() {
   onResize(byId("timeline"), () => {
     timeline.width = Math.max(1, byId("timeline").clientWidth);
@@ -147,5 +158,6 @@ export function startTimeline() {
   });
   addEventListener("themechange", () => changed("timeline"));
   watch(["timeline", "clip", "view", "queue"], drawRows);
+  watch(["view"], revealPerson);
   watch(["timeline", "frame"], drawPlayhead);
 }

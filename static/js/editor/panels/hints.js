@@ -5,6 +5,7 @@ import { count } from "../../common/format.js";
 import { isActive, jobStatus } from "../../common/jobs.js";
 import { settleConflicts } from "../actions/history.js";
 import { swapHere } from "../actions/labels.js";
+import { gapHere, startJob } from "../actions/people.js";
 import { dismissSlip } from "../actions/review.js";
 import { joints, nameOf, pairs } from "../state/body.js";
 import { looksSmall } from "../state/camera.js";
@@ -16,20 +17,32 @@ import { conflicts, outbox, save } from "../state/saving.js";
 import { absence, chosenPerson, isPicking, isTrimmedOff, options, setView, view } from "../state/view.js";
 import { commandButton, keyCap, spacer } from "./controls.js";
 
-/** @param {import("../../common/dom.js").Child[]} parts */
+/** @import {Child} from "../../common/dom.js" */
+
+/** @param {Child[]} parts */
 const line = (...parts) => h("p", { class: "cut", id: "advice" }, ...parts);
+
+/** On a frame with no pose, clicking the joints is one of several ways on. @param {Child[]} click */
+function blankAdvice(click) {
+  const tracking = clip.jobs.find((job) => job.kind === "track" && isActive(job));
+  if (tracking) return line(`Tracking: ${jobStatus(tracking)}. Wait for it, or click `, ...click);
+  const track = () => startJob("track", { person: view.person });
+  return [
+    line("No pose here. Click ", ...click, clip.detectable && [" · ", keyCap("track-tool"), " picks someone to track"]),
+    gapHere()
+      ? commandButton("skip-gap", ["They are away", keyCap("skip-gap")])
+      : clip.detectable && button("Track the clip", track),
+  ];
+}
 
 /** @param {number} joint */
 function prompt(joint) {
   const left = missingJoints().length;
-  const tracking = clip.jobs.find((job) => job.kind === "track" && isActive(job));
   const click = [view.placeOccluded ? "the occluded " : "the ", h("strong", {}, nameOf(joint))];
-  const blank = left === joints.length;
-  if (tracking && blank && !view.anew) return line(`Tracking: ${jobStatus(tracking)}. Wait for it, or click `, click);
+  if (left === joints.length && !view.anew) return blankAdvice(click);
   return line("Click ", click, left > 1 && ` (${left} to go)`, " · ",
     keyCap("occluded"), " occluded · ", keyCap("outside"), " out of frame",
-    view.anew ? [" · ", keyCap("escape"), " shows the machine's points again"]
-      : blank && clip.detectable && [" · or ", keyCap("track-tool"), " picks someone to track"]);
+    view.anew && [" · ", keyCap("escape"), " shows the machine's points again"]);
 }
 
 /** @param {import("../../common/types.js").Finding} slip */
@@ -78,7 +91,7 @@ export function hint() {
   return [h("div", { class: "row" }, advice()), spacer(), h("div", { class: "legend" }, entries)];
 }
 
-/** @param {import("../../common/dom.js").Child[]} parts */
+/** @param {Child[]} parts */
 const notice = (...parts) => h("div", { class: "card row wrap", role: "alert" }, ...parts);
 
 export function notices() {
@@ -93,7 +106,8 @@ export function notices() {
       button("Keep theirs", () => settleConflicts(false))),
     clip.deleted && notice("This clip is in the bin.",
       button("Bring back", () => save({ type: "set_clip", deleted: false }))),
-    away && notice(`${away}. Your edits are kept in this browser, and are sent when it is back.`),
+    away && notice(`${away}. Your edits are kept in this browser, and are sent when it is back.`,
+      view.frame >= 0 && view.frame !== view.wanted && ` The picture is still frame ${view.frame}.`),
     !away && failure && notice(h("span", { class: "bad" }, `Frame ${view.wanted} cannot be shown. ${failure}`)),
     !away && !failure && view.frame < 0 && h("p", { class: "card" }, "Loading…"),
     !away && !failure && view.frame >= 0 && view.frame !== view.wanted

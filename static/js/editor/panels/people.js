@@ -25,6 +25,7 @@ function status(person) {
 /** @param {Event} event @param {Person} person */
 function openPersonMenu(event, person) {
   const crowd = clip.people.length > 1;
+  const track = person.layers.tracked ? "Track again" : "Track";
   choosePerson(person.id);
   openMenu(event, [
     ["Enters here", () => actions.enterHere(person)],
@@ -32,7 +33,7 @@ function openPersonMenu(event, person) {
     ["Split from here on", () => actions.split(person), view.frame > 0],
     ["Swap identity from here on…", () => actions.swapIdentity(person), crowd],
     ["Merge with another…", () => actions.merge(person), crowd],
-    ["Track again", () => actions.startJob("track", { person: person.id }), clip.detectable],
+    [track, () => actions.startJob("track", { person: person.id }), clip.detectable],
     ["Track everyone again", () => actions.startJob("track", {}), clip.detectable && crowd],
     ["Delete the person…", () => actions.deletePerson(person)],
   ]);

@@ -23,7 +23,10 @@ export const outbox = new Outbox(clip, (entry, outcome) => {
     toast(`That edit was not saved. ${outcome.message}`, { failure: true });
     previews.delete(entry.preview);
   } else {
-    if (outcome.edit?.kind === "conflict") conflicts.push(outcome.edit);
+    if (outcome.edit?.kind === "conflict") {
+      conflicts.push(outcome.edit);
+      previews.delete(entry.preview); // no block changes, so nothing else would replace it
+    }
     acknowledged = outcome.version;
     if (entry.preview) entry.preview.version = outcome.version;
   }
