@@ -7,7 +7,7 @@ import sys
 import time
 from urllib.request import ProxyHandler, Request, build_opener
 
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 400
 """Long enough to compile every kernel on a slow machine. No test waits this long unless it fails."""
 
 
@@ -16,7 +16,7 @@ def eventually(read, seconds=PATIENCE_SECONDS):
     deadline = time.monotonic() + seconds
     while not (value := read()):
         assert time.monotonic() < deadline, "it did not come about"
-        time.sleep(0.03)
+        time.sleep(0.1)
     return value
 
 

@@ -21,8 +21,10 @@ class Urgency(IntEnum):
 
 
 def enqueue(session: Session, kind: str, caption: str, settings: dict[str, Any], clip: ClipRow | None = None) -> Job:
-    """Add a job, or return the same one if it is waiting already."""
+    """Add a job, or return the same one if it is waiting already. It replaces the clip's failures of that kind."""
     clip_id = clip.id if clip else None
+    if clip:
+        dismiss_failures(session, kind, clip)
     waiting = session.scalars(select(Job).filter_by(kind=kind, clip_id=clip_id, status="queued"))
     job = next((job for job in waiting if job.settings == settings), None)
     if job is None:
@@ -30,6 +32,10 @@ def enqueue(session: Session, kind: str, caption: str, settings: dict[str, Any],
         session.add(job)
         session.flush()
     return job
+
+
+def dismiss_failures(session: Session, kind: str, clip: ClipRow) -> None:
+    session.execute(update(Job).filter_by(kind=kind, clip_id=clip.id, status="failed").values(dismissed=True))
 
 
 def hurry(session: Session, job: Job, urgency: Urgency) -> Job:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from sqlalchemy import delete, select
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from posecore.poses import Poses, Track
-from webapp.store import ranges, summaries
+from webapp.store import jobs, ranges, summaries
 from webapp.store.project import Project
 from webapp.store.runs import LAYERS, new_run, read_said, runs_of, write_run
 from webapp.store.tables import BLOCK, Job, Person, Run
@@ -105,8 +105,7 @@ def save_propagated(
 def pause_propagation(session: Session, person: Person, error: str) -> None:
     """Report a failure, and try no more until the next edit or a retry."""
     person.stale_since = None
-    for earlier in session.scalars(select(Job).filter_by(kind="propagate", clip_id=person.clip_id, status="failed")):
-        earlier.dismissed = True
+    jobs.dismiss_failures(session, "propagate", person.clip)
     caption = f"Filling between keyframes of {person.clip.name}"
     session.add(
         Job(kind="propagate", clip_id=person.clip_id, caption=caption, settings={}, status="failed", error=error)

@@ -138,6 +138,8 @@ def test_a_failed_job_says_why_and_can_be_tried_again(api, project, clip, monkey
     media.rename(aside := media.with_name("aside"))
     job = api.finish(api.post(f"{clip.path}/correct"))
     assert job["status"] == "failed" and "missing or damaged" in job["error"]
+    job = api.finish(api.post(f"{clip.path}/correct"))
+    assert clip.state()["jobs"] == [job]
     aside.rename(media)
     assert api.finish(api.post(f"/jobs/{job['id']}/retry"))["status"] == "done"
     assert (clip.shown().x == 2).all()
