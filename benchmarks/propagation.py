@@ -18,6 +18,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -38,14 +39,18 @@ from posecore.video.encoder import Encoder
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 HELD_OUT = Path(__file__).with_name("held_out")
+FOLDS = {
+    HELD_OUT / "without_jhmdb.npz": {"jhmdb"},
+    HELD_OUT / "without_parkour.npz": {"parkour"},
+    HELD_OUT / "without_small_sets.npz": {"animals", "penn", "posetrack"},
+}
+"""Weights trained as the shipped ones are, and the sets that they leave out."""
 
 
+@cache
 def unseen_weights(group: str) -> Path:
-    """The shipped weights if they never saw this set, else those trained in the same way without it."""
-    path = HELD_OUT / f"without_{group}.npz" if group in learnt_from(CHOOSER_MODEL) else CHOOSER_MODEL
-    if group in learnt_from(path):
-        sys.exit(f"{path} learnt from {group}")
-    return path
+    """The shipped weights if they never saw this set, else those trained without it."""
+    return next(path for path in (CHOOSER_MODEL, *FOLDS) if group not in learnt_from(path))
 
 
 @dataclass(frozen=True)
@@ -207,9 +212,9 @@ def speed(shared: Path) -> None:
 def retrain(shared: Path) -> None:
     groups = learnt_from(CHOOSER_MODEL)
     examples = [example for group in groups for example in draw_examples(shared / "clips" / group)]
-    for group in groups:
-        save_chooser([example for example in examples if example.group != group], HELD_OUT / f"without_{group}.npz")
-        print(f"trained without {group}", flush=True)
+    for path, left_out in FOLDS.items():
+        save_chooser([example for example in examples if example.group not in left_out], path)
+        print(f"wrote {path.name}", flush=True)
 
 
 def main() -> None:

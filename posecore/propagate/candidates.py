@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from posecore.propagate.limbs import Limbs
 from posecore.propagate.looks import Looks
 from posecore.propagate.motion import likely_places
 from posecore.propagate.paths import Trail, by_flow, by_lucas_kanade, follow
@@ -31,10 +32,11 @@ class Evidence:
     span: Span
     stage: Stage
     looks: Looks
+    limbs: Limbs
     flow: Trail
     corners: Trail
     """Lucas-Kanade's paths."""
-    limb: Trail
+    inward: Trail
     """The flow's paths for a point a little up the bone, where the background drags less."""
 
     @classmethod
@@ -42,7 +44,7 @@ class Evidence:
         up_the_bone = span.line + 0.3 * (span.line[:, span.kin.parent] - span.line)
         stage = Stage.of(span.crops)
         ways = (span.line, by_flow), (span.line, by_lucas_kanade), (up_the_bone, by_flow)
-        return cls(span, stage, Looks.of(span, stage), *(follow(span, stage, *way) for way in ways))
+        return cls(span, stage, Looks.of(span, stage), Limbs.of(span), *(follow(span, stage, *way) for way in ways))
 
     def first_estimate(self) -> Estimate:
         span = self.span
@@ -128,7 +130,9 @@ def _searched(evidence: Evidence, points: np.ndarray) -> list[np.ndarray]:
     lengths = abs(points - points[:, parent])
     reach = np.maximum(span.on(lengths, span.near), span.on(lengths, span.far))
     places = np.dstack([points[..., None] + _NEARBY, points[:, parent, None] + reach[..., None] * _SWEEP])
-    measures = evidence.looks.measure(span, places.astype(np.complex64), points, parent)
+    places = places.astype(np.complex64)
+    measures = evidence.looks.measure(span, places, points, parent)
+    unlike_limb = -evidence.limbs.measure(span, places, points) @ np.array([0.3, 0.15, 0.1, 0.05], np.float32)
     near, far = (measures[..., k : k + 3] @ np.array([1, 0.7, 1], np.float32) for k in (0, 3))
     striking = -measures[..., 6:] @ np.array([1, 0.7, 1, 0.7], np.float32)
     close, swept = slice(len(_NEARBY)), slice(len(_NEARBY), None)
@@ -138,6 +142,8 @@ def _searched(evidence: Evidence, points: np.ndarray) -> list[np.ndarray]:
         (close, near[..., close] + pull),
         (close, far[..., close] + pull),
         (close, striking[..., close] + 2 * pull),
+        (close, unlike_limb[..., close] + pull),
+        (swept, (unlike_limb + 0.5 * striking + 0.25 * (near + far))[..., swept]),
         (swept, np.minimum(near, far)[..., swept]),
         (swept, (striking + 0.25 * (near + far))[..., swept]),
     ]:
@@ -158,13 +164,13 @@ def propose(evidence: Evidence, estimate: Estimate) -> tuple[dict[str, np.ndarra
     likely, human = likely_places(span, points, estimate.chance)
     neighbours = beside(span)
     misses = [span.on(span.line, end) - evidence.stage.carry(points, span.frame, end) for end in (span.near, span.far)]
-    limb = evidence.limb.blend(span.share)
+    inward = evidence.inward.blend(span.share)
     groups = {
         "estimate": [points],
         "drawn": [span.line, span.curve, _paced(span, evidence, points)],
         "flow": [*evidence.flow.raw, *evidence.flow.closed],
         "corners": [*evidence.corners.raw, *evidence.corners.closed],
-        "limb": [parent + (limb - parent) / 0.7, parent + (evidence.limb.raw[0] - parent) / 0.7],
+        "inward": [parent + (inward - parent) / 0.7, parent + (evidence.inward.raw[0] - parent) / 0.7],
         "stepped": [evidence.stage.carry(span.on(points, frames), frames, span.frame) for frames in neighbours],
         "filtered": list(_filtered(span, evidence.stage, estimate)),
         "retraced": [points + (1 - span.share) * misses[0] + span.share * misses[1]],

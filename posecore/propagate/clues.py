@@ -72,12 +72,12 @@ def gather(evidence: Evidence, estimate: Estimate) -> Choice:
     crowd = (1 / (1 + (apart.real**2 + apart.imag**2) * 100)).mean(axis=-1)
     looks = evidence.looks.measure(span, everywhere, points, kin.parent)[free]
     child_looks = evidence.looks.measure(span, everywhere, points, kin.child)[free][..., [2, 5]]
-    looks = np.dstack([looks, child_looks])
+    looks = np.dstack([looks, child_looks, 0.15 * evidence.limbs.measure(span, everywhere, points)[free]])
     clues = np.dstack(
         [np.stack([*_squashed(distances), *stretches, 4 * crowd - 2], axis=-1), 3 * (looks - looks[:, :1])]
     )
 
-    trails = evidence.flow, evidence.corners, evidence.limb
+    trails = evidence.flow, evidence.corners, evidence.inward
     travel = span.on(points, span.near) - span.on(points, span.far)
     lengths = [
         *(value for trail in trails for value in (*trail.miss, *trail.wobble, trail.closed[0] - trail.closed[1])),

@@ -54,7 +54,7 @@ def propagate_frames(
         raise ValueError("The keys and the guide need the same joints, and a row for each frame of the clip")
     if frames.step != 1 or not 0 <= frames.start <= frames.stop <= len(keys):
         raise ValueError(f"{frames} is not a run of the clip's {len(keys)} frames")
-    footage, sources = Footage(clip, keys, guide, load_weights(weights)), Sources.of(keys, frames, gone)
+    footage, sources = Footage(clip, keys, load_weights(weights)), Sources.of(keys, frames, gone)
     filled = Poses.empty(keys.skeleton, len(frames))
     hints = filled.copy() if guide is None else guide[frames.start : frames.stop]
     shares = sources.shares(hints.state != ABSENT)

@@ -21,7 +21,6 @@ STRIDE = 10
 class Footage:
     clip: Clip
     keys: Track
-    guide: Track | None
     rounds: Mapping[str, Weights]
 
     def between(self, first: int, last: int) -> Span:
@@ -70,6 +69,5 @@ class Footage:
 
     def _span(self, frames: range, points: np.ndarray, times: np.ndarray, size: float) -> Span:
         images = self.clip.frames(min(frames), max(frames) + 1)
-        guide = None if self.guide is None else self.guide[list(frames)]
         ordered = images if frames.step > 0 else reversed(list(images))
-        return build_span(ordered, self.keys.skeleton, points, times, size, guide)
+        return build_span(ordered, self.keys.skeleton, points, times, size)

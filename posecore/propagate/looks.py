@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numba import njit
 
+from posecore.propagate.pixels import packed
 from posecore.propagate.span import Span
 from posecore.propagate.stage import TORSO, Stage, middle
 
@@ -102,22 +103,21 @@ class Looks:
 
     @classmethod
     def of(cls, span: Span, stage: Stage) -> "Looks":
-        rim = np.hstack([stage.flows[0, :, [4, -5], ::8].swapaxes(0, 1).reshape(len(stage.grey), -1),
-                         stage.flows[0, :, ::8][..., [4, -5]].reshape(len(stage.grey), -1)])  # fmt: skip
+        ahead = stage.flows[0]
+        rim = np.hstack([ahead[:, 1, ::2], ahead[:, -2, ::2], ahead[:, ::2, 1], ahead[:, ::2, -2]])
         drift = np.r_[0, np.cumsum(middle(rim))[:-1]]
-        shades = np.array([_shades(image) for image in span.crops.colour])
         keyframes = np.flatnonzero(span.pinned.any(axis=1))[[0, -1]]
-        maps = np.empty((*stage.grey.shape, 4), np.uint8)
-        for frame, image in enumerate(shades):
-            changes = [_change(image, shades[key], drift[frame] - drift[key]) for key in keyframes]
-            maps[frame] = cv2.merge([image, cv2.min(*changes)])
-        packed = maps.view(np.int32)[..., 0]
+        maps = stage.shaded.copy()
+        for frame, image in enumerate(stage.shaded):
+            changes = [_change(image, stage.shaded[key], drift[frame] - drift[key]) for key in keyframes]
+            maps[frame, ..., 3] = cv2.min(*changes)
+        maps = packed(maps)
         inside = span.line - stage.origins[:, None]
-        pixels = _read_all(packed, inside, inside[:, span.kin.parent])
+        pixels = _read_all(maps, inside, inside[:, span.kin.parent])
         on_limb = np.r_[:_CORE, :_CORE, len(_PATCH) + np.flatnonzero(_ALONG < 0.4)]
         own = [_palette(pixels[span.pinned[:, joint], joint][:, on_limb]) for joint in range(len(span.joints))]
-        odds = np.log((np.array(own) + 0.003) / (_palette(packed[keyframes, ::2, ::2]) + 0.003)) / 2
-        return cls(packed, odds, (drift / TORSO + stage.origins - stage.origins[0]).astype(np.complex64))
+        odds = np.log((np.array(own) + 0.003) / (_palette(maps[keyframes, ::2, ::2]) + 0.003)) / 2
+        return cls(maps, odds, (drift / TORSO + stage.origins - stage.origins[0]).astype(np.complex64))
 
     def measure(self, span: Span, points: np.ndarray, estimate: np.ndarray, relative: np.ndarray) -> np.ndarray:
         """(frames, joints, n, MEASURES) for n places a joint, each with a bone to the `relative` joint's estimate."""
@@ -129,14 +129,8 @@ class Looks:
         )
 
 
-def _shades(image: np.ndarray) -> np.ndarray:
-    """Brightness and colour differences, the latter stretched as they say more about a limb than shading does."""
-    matrix = np.array([[0.3, 0.59, 0.11, 0], [1.25, -1.05, -0.2, 128], [-0.42, -0.83, 1.25, 128]])
-    return cv2.transform(cv2.GaussianBlur(image, (3, 3), 0.7), matrix)
-
-
 def _change(image: np.ndarray, key: np.ndarray, shift: complex) -> np.ndarray:
     """How much each pixel differs from the same piece of the scene on a keyframe."""
     matrix = np.array([[1, 0, shift.real], [0, 1, shift.imag]])
     moved = cv2.warpAffine(key, matrix, image.shape[1::-1], dst=image.copy(), borderMode=cv2.BORDER_TRANSPARENT)
-    return cv2.transform(cv2.absdiff(image, moved), np.ones((1, 3)))
+    return cv2.transform(cv2.absdiff(image, moved), np.array([[1.0, 1, 1, 0]]))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from posecore.poses import Poses, torso_sizes
+from posecore.poses import torso_sizes
 from posecore.propagate.plan import nearest_marks
 from posecore.propagate.stage import LARGEST_CROP, Crops, as_points, as_xy, cut_crops
 from posecore.skeleton import Skeleton
@@ -39,9 +39,6 @@ class Span:
     line: np.ndarray
     """Straight lines between the points, held still beyond them."""
     curve: np.ndarray
-    guide: np.ndarray
-    """A tracker's places; NaN where it has none."""
-    guide_score: np.ndarray
 
     @cached_property
     def frame(self) -> np.ndarray:
@@ -138,17 +135,11 @@ def _kin(skeleton: Skeleton, joints: np.ndarray, pose: np.ndarray) -> Kin:
 
 
 def build_span(
-    images: Iterable[np.ndarray],
-    skeleton: Skeleton,
-    xy: np.ndarray,
-    times: np.ndarray,
-    torso: float,
-    guide: Poses | None = None,
+    images: Iterable[np.ndarray], skeleton: Skeleton, xy: np.ndarray, times: np.ndarray, torso: float
 ) -> Span:
     """Crop the `images`, given (rows, joints, 2) points in picture pixels, NaN where there are none.
 
     The rows are at `times`: one before the span and one after it, to shape the curve, around a row per image.
-    `guide` is a tracker's pose for each image.
     """
     joints = np.flatnonzero(np.isfinite(xy[1:-1, :, 0]).any(axis=0))
     points = as_points(xy[:, joints])
@@ -159,6 +150,4 @@ def build_span(
     torso = max(torso, float(np.ptp(as_xy(line), axis=1).max()) / (LARGEST_CROP - 1))
     line, curve = line / torso, curve / torso
     crops = cut_crops(images, line, torso, steer=np.mean(before[-1] == 0) > 0.5)
-    guide = Poses.empty(skeleton, len(line)) if guide is None else guide
-    hints = as_points(guide.xy[:, joints] / torso), guide.score[:, joints].astype(np.float32)
-    return Span(crops, torso, skeleton, joints, _kin(skeleton, joints, line[0]), before, after, line, curve, *hints)
+    return Span(crops, torso, skeleton, joints, _kin(skeleton, joints, line[0]), before, after, line, curve)

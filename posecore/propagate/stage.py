@@ -10,6 +10,9 @@ import cv2
 import numpy as np
 from numba import njit
 
+from posecore.propagate.flow import CELL, block_flows
+from posecore.propagate.pixels import shades
+
 TORSO = 40.0
 """The torso's size in a crop's pixels."""
 LARGEST_CROP = 9.0
@@ -31,8 +34,8 @@ def flow_step(flows: np.ndarray, origins: np.ndarray, frame: int, step: int, poi
     _, frames, height, width = flows.shape
     if not 0 <= frame + step < frames:
         return point
-    x = min(max((point.real - origins[frame].real) * TORSO, 0.0), width - 1.001)
-    y = min(max((point.imag - origins[frame].imag) * TORSO, 0.0), height - 1.001)
+    x = min(max(((point.real - origins[frame].real) * TORSO + 0.5) / CELL - 0.5, 0.0), width - 1.001)
+    y = min(max(((point.imag - origins[frame].imag) * TORSO + 0.5) / CELL - 0.5, 0.0), height - 1.001)
     way, left, top = (1 - step) // 2, int(x), int(y)
     u, v = x - left, y - top
     upper = (1 - u) * flows[way, frame, top, left] + u * flows[way, frame, top, left + 1]
@@ -61,20 +64,16 @@ class Crops:
 class Stage:
     origins: np.ndarray
     grey: np.ndarray
+    shaded: np.ndarray
+    """(frames, height, width, 4) uint8."""
     flows: np.ndarray
-    """(2, frames, height, width) in crop pixels: from each crop to the next, and to the one before."""
+    """(2, frames, rows, columns) in crop pixels: from each crop to the next, and to the one before."""
 
     @classmethod
     def of(cls, crops: Crops) -> "Stage":
         grey = np.array([_grey(image) for image in crops.colour])
-        flows = np.zeros((2, *grey.shape), np.complex64)
-        finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        finder.setFinestScale(0)
-        finder.setUseMeanNormalization(False)  # a limb's brightness is what tells it from the background
-        for frame in range(1, len(grey)):
-            for way, (start, end) in enumerate([(frame - 1, frame), (frame, frame - 1)]):
-                flows[way, start] = as_points(finder.calc(grey[start], grey[end], None))  # type: ignore[call-overload]
-        return cls(crops.origins, grey, flows)
+        shaded = np.array([shades(image) for image in crops.colour])
+        return cls(crops.origins, grey, shaded, block_flows(shaded))
 
     def carry(self, points: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """Follow the flow from frames `start` to frames `end`, which match the points' leading axes."""

@@ -16,8 +16,8 @@ from posecore.propagate.solve import CHOOSER_MODEL, choose, next_estimate, vote
 from posecore.train.propagation_examples import Example, draw_examples
 from posecore.train.propagation_fitting import Arrays, backward, descend, new_layers, save_weights
 
-ROUNDS = 3
-BATCH = 128
+ROUNDS = 2
+STEPS, BATCH = 5000, 128
 RIGHT = 0.2
 """A joint within this many torsos of its label is right."""
 
@@ -39,7 +39,7 @@ def _vote_slopes(weights: Arrays, choice: Choice, truth: np.ndarray, tolerance: 
     return slopes | backward(weights, "context", context, first.sum(axis=1))[0] | {"kinds": first.sum(axis=0)}
 
 
-def fit_round(examples: Sequence[Example], choices: Sequence[Choice], steps: int = 2500) -> Arrays:
+def fit_round(examples: Sequence[Example], choices: Sequence[Choice], steps: int) -> Arrays:
     """One round's weights, from each example's candidates."""
     rng = np.random.default_rng(0)
     choice = Choice(*(np.concatenate([getattr(c, name) for c in choices]) for name in ("places", "clues", "context")))
@@ -89,20 +89,20 @@ def gather_all(examples: Sequence[Example], estimates: Sequence[Estimate]) -> li
     return [_rows(gather(example.evidence, estimate), slice(None), np.float16) for example, estimate in pairs]
 
 
-def fit_chooser(examples: Sequence[Example]) -> dict[str, Arrays]:
+def fit_chooser(examples: Sequence[Example], steps: int = STEPS) -> dict[str, Arrays]:
     """Each round learns from the estimates that the rounds before it leave."""
     estimates = [example.evidence.first_estimate() for example in examples]
     rounds = {}
     for number in range(1, ROUNDS + 1):
         choices = gather_all(examples, estimates)
-        rounds[f"round{number}"] = weights = fit_round(examples, choices)
+        rounds[f"round{number}"] = weights = fit_round(examples, choices, steps)
         pairs = zip(examples, choices, strict=True)
         estimates = [next_estimate(weights, e.evidence.span, _rows(choice, slice(None))) for e, choice in pairs]
     return rounds
 
 
-def save_chooser(examples: Sequence[Example], path: Path) -> None:
-    save_weights(fit_chooser(examples), sorted({example.group for example in examples}), path)
+def save_chooser(examples: Sequence[Example], path: Path, steps: int = STEPS) -> None:
+    save_weights(fit_chooser(examples, steps), sorted({example.group for example in examples}), path)
 
 
 def main() -> None:
@@ -110,6 +110,8 @@ def main() -> None:
     parser.add_argument("sets", type=Path, nargs="+", metavar="SET", help="a folder of NAME.mp4 with NAME.json")
     parser.add_argument("-o", "--out", type=Path, default=CHOOSER_MODEL)
     arguments = parser.parse_args()
+    if empty := [folder for folder in arguments.sets if not any(folder.glob("*.json"))]:
+        parser.error(f"{empty[0]} holds no NAME.json")
     save_chooser([example for folder in sorted(arguments.sets) for example in draw_examples(folder)], arguments.out)
 
 

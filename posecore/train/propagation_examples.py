@@ -14,17 +14,20 @@ from posecore.propagate.stage import as_points
 from posecore.video import open_clip
 
 SPAN_KINDS = {
-    (10, 1, "whole"): 4,
-    (10, 2, "whole"): 1.5,
-    (4, 1, "whole"): 1.5,
+    (10, 1, "whole"): 6,
+    (10, 2, "whole"): 3,
+    (6, 2, "whole"): 2,
     (20, 1, "whole"): 1,
-    (10, 1, "fixed"): 1,
+    (5, 1, "checked"): 5,
+    (3, 1, "checked"): 4,
+    (10, 1, "fixed"): 1.5,
     (10, 1, "open"): 4,
     (10, 1, "partial"): 1,
 }
 """How many spans to draw from a track, by (frames from end to end, playing speed, which joints are given).
 
-`whole`: all on both ends. `fixed`: also a few between. `open`: none on the last frame. `partial`: a few there.
+`whole`: all on both ends. `checked`: the same, but on one end some are a little off, as accepted joints are.
+`fixed`: also a few between. `open`: none on the last frame. `partial`: a few there.
 """
 
 
@@ -53,6 +56,10 @@ def given_points(track: Track, frames: range, kind: str, rng: np.random.Generato
         for row, frame in (0, frames[0] - length), (-2, frames[-1]), (-1, frames[-1] + length):
             if 0 <= frame < len(track):
                 xy[row] = track.xy[frame]
+    if kind == "checked":
+        end = rng.choice([1, -2])
+        size = np.nan_to_num(torso_sizes(track.skeleton, xy[end]))
+        xy[end, ~few] += 0.04 * size * rng.normal(size=xy[end, ~few].shape)
     if kind == "fixed":
         row = int(rng.integers(2, len(frames) - 2))
         xy[row + 1, few] = track.xy[frames[row], few]
@@ -68,11 +75,19 @@ def make_example(group: str, images: Sequence[np.ndarray], track: Track, frames:
     evidence = Evidence.of(span)
     spent = np.empty(0, np.uint8)  # the crops are not needed again, and there are many examples
     span = replace(span, crops=replace(span.crops, colour=spent))
-    evidence = replace(evidence, span=span, stage=replace(evidence.stage, grey=spent))
+    evidence = replace(evidence, span=span, stage=replace(evidence.stage, grey=spent, shaded=spent))
     sizes = np.fmax(torso_sizes(track.skeleton, labels.xy) / span.torso, 0.5)[span.frame[free]]
     truth = as_points(labels.xy[:, span.joints] / span.torso)[free]
     visible = (labels.state[:, span.joints] == VISIBLE)[free]
     return Example(group, evidence, truth, sizes.astype(np.float32), visible)
+
+
+def _brisk_first(track: Track, starts: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
+    """The starts in a random order that favours spans in which the pose changes: the others teach little."""
+    moves = as_points(track.xy[starts + length] - track.xy[starts])
+    moves = np.nan_to_num(moves / torso_sizes(track.skeleton, track.xy[starts])[:, None].clip(1).astype(np.float32))
+    change = 0.05 + moves.std(axis=1)
+    return np.asarray(starts[np.argsort(rng.exponential(size=len(starts)) / change)])
 
 
 def draw_examples(folder: Path) -> Iterator[Example]:
@@ -86,7 +101,7 @@ def draw_examples(folder: Path) -> Iterator[Example]:
         for track in read_coco(path).tracks(len(images)).values():
             for (gap, speed, kind), count in SPAN_KINDS.items():
                 starts = np.flatnonzero(track.present[: -gap * speed] & track.present[gap * speed :])
-                for start in rng.permutation(starts)[: int(count * plenty + rng.random())]:
+                for start in _brisk_first(track, starts, gap * speed, rng)[: int(count * plenty + rng.random())]:
                     frames = range(start, start + gap * speed + 1, speed)
                     frames = frames[::-1] if kind == "open" and rng.random() < 0.25 else frames
                     xy = given_points(track, frames, kind, rng)

@@ -96,7 +96,7 @@ def _tracked(
     return np.where(rng.random(truth.shape) < trust, held, lost), trust
 
 
-def fit_motion(path: Path, steps: int = 16000) -> Arrays:
+def fit_motion(path: Path, steps: int = 45000) -> Arrays:
     """Weights that minimise the distance to the true places."""
     rng, motions = np.random.default_rng(0), Motions(path)
     stock: list[tuple[np.ndarray, ...]] = []
