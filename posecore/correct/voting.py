@@ -20,6 +20,8 @@ _BANDWIDTH = 0.5
 _CLEARLY = 1.15
 """How much more support a spot needs than the first ballot's, to be taken instead."""
 _STRETCH_COST = 4.0
+_CALIBRATION = 1.4
+"""A vote's own chance and its share of the votes partly say the same, so their product alone is too low."""
 _AT_ONCE = 100
 
 
@@ -84,7 +86,7 @@ def _choose(parents: np.ndarray, own: Ballots, votes: np.ndarray, weights: np.nd
     merits[0] += np.log(_CLEARLY)
     chosen = _best_joined(parents, spots, merits, lengths.max(axis=0)), np.arange(parts)
     agreement = (pulls * chances).sum(axis=1)[chosen] / total
-    return np.c_[spots[chosen].real, spots[chosen].imag] * own.part_size, agreement
+    return np.c_[spots[chosen].real, spots[chosen].imag] * own.part_size, 1 - (1 - agreement) ** _CALIBRATION
 
 
 def _best_joined(parents: np.ndarray, spots: np.ndarray, merits: np.ndarray, longest: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from posecore.detect.base import Detector, Sighting, as_poses, in_box
+from posecore.detect.base import Detector, Sighting, as_poses, in_box, stands_out
 from posecore.detect.part_model import SHIPPED, load_part_model
 from posecore.detect.sides import swap_orders
 from posecore.detect.yang import YangDetector
@@ -27,7 +27,7 @@ def load_detector(name: str = "yang", model: Path | None = None) -> Detector:
 def detect_people(
     detector: Detector, image: np.ndarray, people: int | None = 1, torsos: Sequence[np.ndarray] = ()
 ) -> Poses:
-    """The best poses of so many people, with their own sides, best first. With None, all that are probably people.
+    """The best poses of so many people, with their own sides, best first. With None, all that are surely people.
 
     Given torso boxes as x, y, width and height, it finds one pose for each instead.
     """
@@ -38,7 +38,7 @@ def detect_people(
         [
             one.reordered(orders[(detector.swap_gains(image, one) > 0) @ [1, 2]])
             for one in found
-            if people or len(torsos) or one.score >= detector.threshold
+            if people or len(torsos) or stands_out(detector, image, one)
         ],
     )
 

@@ -11,6 +11,10 @@ from posecore.poses import VISIBLE, Poses
 from posecore.skeleton import Skeleton
 
 SAME_PERSON_OVERLAP = 0.3
+SURE = 0.6
+"""By how much a score must pass the detector's threshold for a person whom nobody pointed out."""
+_FALSE_ALARM_TAIL = 0.15
+"""Background scores this much higher are e times rarer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +81,12 @@ def different_people(sightings: Sequence[Sighting], count: int) -> list[Sighting
         if all(overlap(sighting.box, better.box) <= SAME_PERSON_OVERLAP for better in kept):
             kept.append(sighting)
     return kept
+
+
+def stands_out(detector: Detector, image: np.ndarray, sighting: Sighting) -> bool:
+    """Whether this is surely a person. The more of that size a picture could hold, the better its best false alarm."""
+    places = max(image.shape[0] * image.shape[1] / (7 * sighting.part_size) ** 2, 1)
+    return bool(sighting.score > detector.threshold + SURE + _FALSE_ALARM_TAIL * np.log(places))
 
 
 def in_box(detector: Detector, image: np.ndarray, box: np.ndarray) -> Sighting:

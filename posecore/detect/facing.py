@@ -1,15 +1,21 @@
-"""Which way a person faces, read from the head: a face, or the back of a head."""
+"""Which way a person faces, read from the head (a face, or the back of a head) and the outline of each part."""
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from posecore.detect.sides import HEAD
+from posecore.detect.tree import patches
+from posecore.features.filter_bank import SIDE
 from posecore.features.hog import OUTSIDE, hog
-from posecore.features.view import cut_out
+from posecore.features.view import View, cut_out
+from posecore.skeleton import YANG26, Skeleton, joint_weights
 
 _SIDE = 32
 _PART_SIZES = 1.7
+_SIGNED = 18
 _GRID = (8, 8)
 _SKIN, _SKIN_SPREAD = (
     np.array([150, 112], np.float32),
@@ -23,12 +29,28 @@ class Facing(NamedTuple):
     offsets: np.ndarray
     """(2,)."""
 
-    def swap_gains(self, image: np.ndarray, head: np.ndarray, part_size: float) -> np.ndarray:
+    def swap_gains(self, image: np.ndarray, skeleton: Skeleton, xy: np.ndarray, part_size: float) -> np.ndarray:
         """For the upper and the lower body: the share of joints that a swap of the observer's sides would put right."""
-        return self.weights @ np.concatenate(head_features(image, head, part_size)) + self.offsets
+        return self.weights @ np.concatenate(facing_features(image, skeleton, xy, part_size)) + self.offsets
 
 
-def head_features(image: np.ndarray, head: np.ndarray, part_size: float) -> list[np.ndarray]:
+def facing_features(image: np.ndarray, skeleton: Skeleton, xy: np.ndarray, part_size: float) -> list[np.ndarray]:
+    """The head's features, then each of Yang's parts' signed gradients; zeros for those that the skeleton lacks."""
+    to_head, to_parts = _blends(skeleton)
+    view = View.around(xy, part_size / SIDE, margin=0.5)
+    known = to_parts.any(axis=1)
+    body = np.zeros((len(YANG26), SIDE * SIDE, _SIGNED), np.float32)
+    places = view.to_places(to_parts[known] @ xy).round().astype(int)
+    body[known] = patches(view.features(image, 4)[..., :_SIGNED], places).reshape(-1, *body.shape[1:])
+    return [*_head_features(image, to_head @ xy, part_size), body.ravel()]
+
+
+@cache
+def _blends(skeleton: Skeleton) -> tuple[np.ndarray, np.ndarray]:
+    return joint_weights(skeleton, HEAD), joint_weights(skeleton, YANG26)
+
+
+def _head_features(image: np.ndarray, head: np.ndarray, part_size: float) -> list[np.ndarray]:
     """The edges, skin and brightness of a head turned upright. `head` is the neck's and the head top's (x, y)."""
     down = head[0] - head[1] + [0, 1e-6]
     x, y = down / np.hypot(*down) * _PART_SIZES * part_size / _SIDE

@@ -8,13 +8,11 @@ import numpy as np
 
 from posecore.detect.base import Sighting, different_people
 from posecore.detect.part_model import PartModel
-from posecore.detect.sides import HEAD
 from posecore.detect.tree import add_pull, best_placements, own_scores
 from posecore.features.filter_bank import SIDE, FilterBank
 from posecore.features.hog import CHANNELS, hog
 from posecore.features.pyramid import LEVELS_PER_OCTAVE, level_count, level_scale, octaves
 from posecore.features.view import View
-from posecore.skeleton import joint_weights
 from posecore.threads import all_cores
 
 LONGEST_SIDE = 1600
@@ -34,7 +32,6 @@ class YangDetector:
         self.model = model
         self.skeleton, self.joints, self.threshold = model.parts, model.joints, model.threshold
         self._bank = FilterBank(model.filters.reshape(-1, SIDE, SIDE, CHANNELS))
-        self._head = joint_weights(model.parts, HEAD)
 
     def search(self, image: np.ndarray, people: int) -> list[Sighting]:
         """The authors' exact search, of every place on every level."""
@@ -88,7 +85,7 @@ class YangDetector:
     def swap_gains(self, image: np.ndarray, sighting: Sighting) -> np.ndarray:
         if self.model.facing is None:
             return np.full(2, -1.0)
-        return self.model.facing.swap_gains(image, self._head @ sighting.xy, sighting.part_size)
+        return self.model.facing.swap_gains(image, self.skeleton, sighting.xy, sighting.part_size)
 
     def responses(self, features: np.ndarray) -> np.ndarray:
         """(parts, mixtures, rows, columns): how well each filter fits at each place."""

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
-from posecore.detect.base import completed, in_box, overlap
+from posecore.detect.base import SURE, completed, in_box, overlap, stands_out
 from posecore.detect.sides import has_sides, swap_orders, turned_away
 from posecore.errors import InputError
 from posecore.poses import Poses, Track, torso_sizes
@@ -19,8 +19,6 @@ from posecore.video import Clip
 
 CONVINCING = 1.0
 """By how much a score must pass the detector's threshold to make a finer search needless."""
-NEWCOMER = 0.6
-"""And by how much to start a track that nobody asked for by number."""
 DEPTHS = 3
 _LOOKS, _LOOK_EVERY = 4, 12
 _OCTAVE = 2 ** -(np.arange(4) / 4)
@@ -105,9 +103,9 @@ def first_sightings(
         frame, image, first = found[0]
         depths = range(min(max(depth_of(image, 0.7 * first.part_size), 1) + 1, DEPTHS))
         others = look_around(detector, image, np.concatenate([sizes_at(image, depth) for depth in depths]), MOST_PEOPLE)
-        least = detector.threshold + (0 if people else NEWCOMER)
         for one in sorted(others, key=lambda one: -prominence(image, one)):
-            if one.score > least and is_free(one, [taken for at, _, taken in found if at == frame]):
+            likely = one.score > detector.threshold if people else stands_out(detector, image, one)
+            if likely and is_free(one, [taken for at, _, taken in found if at == frame]):
                 found.append((frame, image, one))
     return found[: people or MOST_PEOPLE]
 
@@ -128,7 +126,7 @@ def _most_prominent(clip: Clip, detector: Detector, progress: Progress) -> list[
                     searched = scene.now
                     fresh.append((frame, image))
             best = sorted(best + _scout(detector, fresh), key=lambda one: -prominence(*one[1:]))[:1]
-            if best and best[0][2].score > detector.threshold + NEWCOMER:
+            if best and best[0][2].score > detector.threshold + SURE:
                 break
     return best
 
@@ -139,7 +137,7 @@ def _scout(detector: Detector, pictures: list[tuple[int, np.ndarray]]) -> list[F
     for depth in range(DEPTHS):
         for frame, image in pictures if depth < DEPTHS - 1 else pictures[-1:]:  # the finest depth is dear
             found += [(frame, image, one) for one in look_around(detector, image, sizes_at(image, depth), 3)]
-        if any(one.score > detector.threshold + (NEWCOMER if depth else CONVINCING) for _, _, one in found):
+        if any(one.score > detector.threshold + (SURE if depth else CONVINCING) for _, _, one in found):
             break
     return [one for one in found if one[2].score > detector.threshold]
 

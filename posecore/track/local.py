@@ -6,9 +6,10 @@ from contextlib import closing
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
+from posecore.detect.base import SURE, stands_out
 from posecore.poses import Track
 from posecore.progress import Progress
-from posecore.track.finding import NEWCOMER, Start, depth_of, first_sightings, is_free, look_around, sizes_at
+from posecore.track.finding import Start, depth_of, first_sightings, is_free, look_around, sizes_at
 from posecore.track.pursuit import KNOWN_AGAIN, Pursuit
 from posecore.track.reading import frames_from
 from posecore.track.scenes import Scene
@@ -124,11 +125,11 @@ class _Chase:
                 )
         newcomers = []
         for one in free:
-            if room and len(self.trails) < self._people and one.score > self._detector.threshold + NEWCOMER:
+            if room and len(self.trails) < self._people and stands_out(self._detector, image, one):
                 newcomers.append(self.add(frame, image, one, newcomer=True))
                 newcomers[-1].take_up(frame, image, one)
         return newcomers
 
     def _could_be(self, lost: Pursuit, found: Sighting) -> bool:
         """A whole picture holds more false alarms than the spot where the person was, so elsewhere takes more."""
-        return not is_free(found, [lost.last]) or found.score > self._detector.threshold + NEWCOMER / 2
+        return not is_free(found, [lost.last]) or found.score > self._detector.threshold + SURE / 2

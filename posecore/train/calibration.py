@@ -7,13 +7,12 @@ from functools import partial
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from posecore.detect.facing import Facing, head_features
-from posecore.detect.sides import HEAD, swap_orders
+from posecore.detect.facing import Facing, facing_features
+from posecore.detect.sides import swap_orders
 from posecore.detect.tree import best_placements, own_scores
 from posecore.detect.yang import YangDetector
 from posecore.features.filter_bank import SIDE
 from posecore.poses import torso_sizes
-from posecore.skeleton import joint_weights
 from posecore.threads import all_cores
 from posecore.train.examples import CELL, Person, draw_background, draw_example
 
@@ -21,6 +20,8 @@ HIT = 0.2
 """A part is right within this many torsos of its label."""
 FALSE_ALARMS = 0.01
 """The share of stretches of background, each about a person's size, that pass the threshold."""
+_FACING_SHARES = np.array([1, 1, 1, 3])
+"""Of the variance, for the head's edges, skin and brightness, and for the body."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +32,14 @@ class Trial:
     hits: np.ndarray
     """(4, parts) whether each part is right under each row of `swap_orders`, against the sides as labelled."""
     labelled: np.ndarray
-    head: list[np.ndarray]
+    facing: list[np.ndarray]
 
 
 def run_trials(
     detector: YangDetector, people: Sequence[Person], count: int, random: np.random.Generator
 ) -> list[Trial]:
     parts, model = detector.skeleton, detector.model
-    orders, head = swap_orders(parts), joint_weights(parts, HEAD)
+    orders = swap_orders(parts)
 
     def trial(person: Person, random: np.random.Generator) -> Trial:
         example = draw_example(parts, person, random)
@@ -50,7 +51,7 @@ def run_trials(
             own_scores(*model.tree, model.filters, features, placement),
             hits=np.linalg.norm(xy[orders] - truth, axis=2) <= HIT * torso_sizes(parts, truth),
             labelled=np.isfinite(truth[:, 0]),
-            head=head_features(example.image, head @ xy, SIDE * view.spacing),
+            facing=facing_features(example.image, parts, xy, SIDE * view.spacing),
         )
 
     with all_cores() as pool:
@@ -63,9 +64,12 @@ def fit_facing(detector: YangDetector, trials: Sequence[Trial]) -> Facing:
     hits = np.array([trial.hits for trial in trials], float)
     swapped = np.maximum((orders[1:3] != orders[0]).sum(axis=1), 1)
     gains = (hits[:, 1:3] - hits[:, :1]).sum(axis=2) / swapped
-    blocks = [np.array(block) for block in zip(*(trial.head for trial in trials), strict=True)]
-    scale = np.concatenate([np.full(block.shape[1], (block.var(axis=0).sum() + 1e-9) ** -0.5) for block in blocks])
-    ridge = Ridge(alpha=len(trials) / 500).fit(np.hstack(blocks) * scale, gains)
+    features = np.array([np.concatenate(trial.facing, dtype=np.float32) for trial in trials])
+    sizes = [len(block) for block in trials[0].facing]
+    variances = np.add.reduceat(features[::8].var(axis=0), np.cumsum(sizes) - sizes)
+    scale = np.repeat(np.sqrt(_FACING_SHARES / (variances + 1e-9)), sizes)
+    features *= scale
+    ridge = Ridge(alpha=len(trials) / 500, solver="lsqr", copy_X=False).fit(features, gains.astype(np.float32))
     return Facing((ridge.coef_ * scale).astype(np.float32), ridge.intercept_)
 
 

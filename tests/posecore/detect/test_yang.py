@@ -8,7 +8,7 @@ from posecore.detect import detect_people, load_detector
 from posecore.detect.part_model import SHIPPED
 from posecore.errors import InputError
 from posecore.sample.drawing import room
-from posecore.video import read_image
+from posecore.video import open_clip, read_image
 from tests.posecore.scenes import detector, moved, pck, pictures, sample
 
 
@@ -72,3 +72,8 @@ def test_a_model_whose_arrays_are_wrong_never_reaches_the_kernels(tmp_path, key,
     np.savez(tmp_path / "a.npz", **arrays | {key: spoil(arrays[key])})
     with pytest.raises(InputError, match=cause):
         load_detector("yang", tmp_path / "a.npz")
+
+
+def test_a_striped_floor_is_nobody(shared):
+    with open_clip(shared / "footage" / "intel_one-by-one-person-detection.mp4") as clip:
+        assert [len(detect_people(detector(), clip.read(frame), None)) for frame in (0, 300)] == [0, 1]
