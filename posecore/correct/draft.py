@@ -51,3 +51,8 @@ class Draft(ABC):
         self, row: int, image: np.ndarray, view: View, evidence: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """Further poses (parts, 2) with weights (parts,), given the SVMs' (classes, rows, columns) evidence."""
+
+
+def nearest(at: np.ndarray, frames: int) -> np.ndarray:
+    """For each of a clip's frames, the index of the nearest of some rising frame numbers."""
+    return np.searchsorted((at[1:] + at[:-1]) / 2, np.arange(frames))

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from posecore.correct.draft import Draft
+from posecore.correct.draft import Draft, nearest
 from posecore.correct.voting import REACH
 from posecore.detect.parts import blended, parents_of, part_sizes, spanning_parts
 from posecore.detect.tree import Tree, add_pull, best_placements
@@ -73,8 +73,8 @@ def nearest_labels(keys: Track) -> tuple[np.ndarray, np.ndarray]:
     gaps, states = np.full(keys.state.shape, np.inf), np.zeros_like(keys.state)
     for joint in np.flatnonzero(keys.state.any(axis=0)):
         at = np.flatnonzero(keys.state[:, joint])
-        nearest = at[np.searchsorted((at[1:] + at[:-1]) / 2, frames)]
-        gaps[:, joint], states[:, joint] = np.abs(nearest - frames), keys.state[nearest, joint]
+        label = at[nearest(at, len(frames))]
+        gaps[:, joint], states[:, joint] = np.abs(label - frames), keys.state[label, joint]
     return gaps, states
 
 
@@ -89,7 +89,7 @@ def _guesses(xy: np.ndarray, body: np.ndarray) -> np.ndarray:
     for joint, labels in enumerate(xy.transpose(1, 0, 2)):
         at = np.flatnonzero(np.isfinite(labels[:, 0]))
         bridged = np.r_[False, np.diff(at) <= 2 * REACH + 1, False][np.searchsorted(at, frames)]
-        nearest = at[np.searchsorted((at[1:] + at[:-1]) / 2, frames)]
+        label = at[nearest(at, len(frames))]
         line = np.transpose([np.interp(frames, at, axis) for axis in labels[at].T])
-        guesses[:, joint] = np.where(bridged[:, None], line, labels[nearest] + body - body[nearest])
+        guesses[:, joint] = np.where(bridged[:, None], line, labels[label] + body - body[label])
     return guesses

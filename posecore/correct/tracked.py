@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from posecore.correct.draft import Draft
+from posecore.correct.draft import Draft, nearest
 from posecore.detect import Detector
 from posecore.detect.base import completed
 from posecore.detect.parts import parents_of, part_sizes
@@ -77,7 +77,7 @@ def with_keys(detector: Detector, tracked: Track, keys: Track) -> Track:
     both = np.flatnonzero(track.present & keys.present)
     if both.size:
         orders = nearest_sides(detector, track.xy[both], keys.xy[both], np.nan_to_num(track.part_size[both], nan=1))
-        orders = orders[np.searchsorted((both[1:] + both[:-1]) / 2, np.arange(len(track)))]
+        orders = orders[nearest(both, len(track))]
         for values in track.xy, track.state, track.score:
             values[:] = reorder(values, orders)
     given = (keys.state > 0) & track.present[:, None]

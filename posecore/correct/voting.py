@@ -85,7 +85,7 @@ def _choose(parents: np.ndarray, own: Ballots, votes: np.ndarray, weights: np.nd
     merits = np.log(support)
     merits[0] += np.log(_CLEARLY)
     chosen = _best_joined(parents, spots, merits, lengths.max(axis=0)), np.arange(parts)
-    agreement = (pulls * chances).sum(axis=1)[chosen] / total
+    agreement = np.minimum((pulls * chances).sum(axis=1)[chosen] / total, 1)
     return np.c_[spots[chosen].real, spots[chosen].imag] * own.part_size, 1 - (1 - agreement) ** _CALIBRATION
 
 

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from posecore.correct import correct_track
 from posecore.correct.voting import REACH
@@ -97,3 +99,20 @@ def test_progress_rises_to_its_end_and_can_cancel():
 
     with pytest.raises(KeyboardInterrupt):
         correct(tracked(), progress=cancel)
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 2**16), st.sampled_from([0.02, 0.2, 1]), st.sampled_from([0, 5, 3000]))
+@pytest.mark.filterwarnings("error")
+def test_any_labels_come_back_as_given_among_sound_values(seed, share, scatter):
+    random = np.random.default_rng(seed)
+    keys, track = TRUTH[:4].copy(), tracked()[:4]
+    keys.xy[:] = keys.xy * bool(scatter) + random.normal(0, scatter, keys.xy.shape)
+    for poses in keys, track:
+        gone = random.random(poses.state.shape) > share
+        poses.xy[gone], poses.state[gone] = np.nan, ABSENT
+    track.part_size[:2] = np.nan
+    after = correct(track, keys, MemoryClip(pictures()[:4]))
+    np.testing.assert_array_equal(after.xy[keys.state > 0], keys.xy[keys.state > 0])
+    np.testing.assert_array_equal(np.isfinite(after.xy).all(axis=2), after.state > 0)
+    assert ((after.score >= 0) & (after.score <= 1)).all()
