@@ -89,12 +89,12 @@ def _match(first: np.ndarray, second: np.ndarray, coarser: np.ndarray, reach: in
         for y in range(3):
             for x in range(3):
                 squares[y, x] = _difference(first, second, row, column, u + x - 1, v + y - 1) ** 2
-        flow[row, column] = complex(u, v) + lowest_point(squares)
+        flow[row, column] = complex(u, v) + _lowest_point(squares)
     return flow
 
 
 @njit(cache=True, nogil=True, fastmath=True, forceinline=True)
-def lowest_point(squares: np.ndarray) -> complex:
+def _lowest_point(squares: np.ndarray) -> complex:
     """Where a bowl through 3x3 squared differences is lowest, from their middle. It stays put along an edge."""
     left, right, above, below = squares[1, 0], squares[1, 2], squares[0, 1], squares[2, 1]
     xx, yy = max(left + right - 2 * squares[1, 1], 0), max(above + below - 2 * squares[1, 1], 0)

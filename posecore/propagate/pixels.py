@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 
 PAD = 8
 """The border of a padded image, in pixels."""
+_SIDE = 8
 _SHADES = np.array([[0.3, 0.59, 0.11, 0], [1.25, -1.05, -0.2, 128], [-0.42, -0.83, 1.25, 128]])
 
 
@@ -31,16 +32,14 @@ def padded(image: np.ndarray) -> np.ndarray:
     return packed(cv2.copyMakeBorder(image, PAD, PAD, PAD, PAD, cv2.BORDER_REPLICATE))
 
 
-@intrinsic(prefer_literal=True)
-def square_difference(_: Any, first: Any, at: Any, second: Any, to: Any, width: Any, side: Any) -> Any:
+@intrinsic
+def _square_difference(_: Any, first: Any, at: Any, second: Any, to: Any, width: Any) -> Any:
     """In a kernel: the summed absolute difference of the bytes of two squares of packed pixels. Bounds are unchecked.
 
-    `at` and `to` are the flat places of the squares' first pixels in contiguous images of that `width`. `side` is a
-    constant. Numba does not vectorise loops this short, and LLVM compiles this form to an instruction a row.
+    `at` and `to` are the flat places of the squares' first pixels in contiguous images of that `width`.
+    Numba does not vectorise loops this short, and LLVM compiles this form to an instruction a row.
     """
-    if not isinstance(side, types.IntegerLiteral):
-        return None
-    count, whole = 4 * side.literal_value, ir.IntType(32)
+    count, whole = 4 * _SIDE, ir.IntType(32)
     row, wide = ir.VectorType(ir.IntType(8), count), ir.VectorType(whole, count)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -55,17 +54,18 @@ def square_difference(_: Any, first: Any, at: Any, second: Any, to: Any, width: 
             return builder.zext(builder.load(pointer, align=1), wide)
 
         total = wide(None)
-        for y in range(side.literal_value):
+        for y in range(_SIDE):
             gaps = call("llvm.abs", wide, builder.sub(load(0, y), load(2, y)), cgutils.false_bit)
             total = builder.add(total, gaps)
         return call("llvm.vector.reduce.add", whole, total)
 
-    return types.int32(first, types.intp, second, types.intp, types.intp, side), generate
+    return types.int32(first, types.intp, second, types.intp, types.intp), generate
 
 
 @njit(cache=True, nogil=True, forceinline=True)
 def block_difference(first: np.ndarray, x: int, y: int, second: np.ndarray, other_x: int, other_y: int) -> int:
     """The difference of the 8x8 blocks around two pixels, in padded images of one size. The first must lie inside."""
     height, width = first.shape
-    left, top = min(max(other_x + PAD - 4, 0), width - 8), min(max(other_y + PAD - 4, 0), height - 8)
-    return square_difference(first, (y + PAD - 4) * width + x + PAD - 4, second, top * width + left, width, 8)
+    shift = PAD - _SIDE // 2
+    left, top = min(max(other_x + shift, 0), width - _SIDE), min(max(other_y + shift, 0), height - _SIDE)
+    return _square_difference(first, (y + shift) * width + x + shift, second, top * width + left, width)
