@@ -70,6 +70,12 @@ class Poses:
         """(rows,) whether the row has any joint."""
         return np.asarray(self.state.any(axis=1))
 
+    def with_labels(self, labels: "Poses") -> Self:
+        """A copy in which every joint that `labels` has is theirs, and sure."""
+        poses, given = self.copy(), labels.state != ABSENT
+        poses.xy[given], poses.state[given], poses.score[given] = labels.xy[given], labels.state[given], 1
+        return poses
+
     def as_skeleton(self, target: Skeleton) -> Self:
         """The same poses on another skeleton. Joints match by name; those that cannot be derived are absent."""
         weights = joint_weights(self.skeleton, target)

@@ -62,9 +62,7 @@ def correct_track(
             tracked.present[near_frames], track.part_size[near_frames], draft.part_size
         )
         within_frame(track, clip.width, clip.height)
-    given = keys.state > 0
-    track.xy[given], track.state[given], track.score[given] = keys.xy[given], keys.state[given], 1
-    return track
+    return track.with_labels(keys)
 
 
 def _corrected(

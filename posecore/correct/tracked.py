@@ -80,9 +80,7 @@ def with_keys(detector: Detector, tracked: Track, keys: Track) -> Track:
         orders = orders[nearest(both, len(track))]
         for values in track.xy, track.state, track.score:
             values[:] = reorder(values, orders)
-    given = (keys.state > 0) & track.present[:, None]
-    track.xy[given], track.state[given], track.score[given] = keys.xy[given], keys.state[given], 1
-    return track
+    return track.with_labels(keys)
 
 
 def _resampled(maps: np.ndarray, source: View, target: View) -> np.ndarray:

@@ -59,13 +59,14 @@ def test_track_writes_every_frame(walk, tmp_path, more):
     assert len(track.skeleton) == (26 if "--parts" in more else 14) and pck(track, truth) > 0.8
 
 
-def test_track_keeps_the_keyframes_and_their_id(walk, tmp_path):
+@pytest.mark.parametrize(("mode", "least"), [("none", 0.85), ("double", 0.95)])
+def test_track_keeps_the_keyframes_and_their_id(walk, tmp_path, mode, least):
     video, truth = walk
     keys = write_labels(tmp_path / "keys.json", keys_on(truth, [0, 10, 20]))
-    assert run("track", video, "--labels", keys, "-o", tmp_path / "out.json").exit_code == 0
+    assert run("track", video, "--labels", keys, "--correct", mode, "-o", tmp_path / "out.json").exit_code == 0
     track = read_coco(tmp_path / "out.json").tracks(24)[7]
     np.testing.assert_allclose(track.xy[::10], truth.xy[::10], atol=0.01)
-    assert pck(track, truth) > 0.95
+    assert pck(track, truth) > least
 
 
 def test_a_bad_video_in_a_tree_is_named_and_stops_no_other(walk, tmp_path):

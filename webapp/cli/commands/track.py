@@ -110,7 +110,8 @@ def command(
                             detector=finder,
                             progress=progress,
                         )
-                tracks[number] = track.as_skeleton(skeleton)
+                track = track.as_skeleton(skeleton)
+                tracks[number] = track.with_labels(keys[number]) if number in keys else track
             write_coco(PoseSet.from_tracks(skeleton, tracks, len(clip), clip.width, clip.height), target)
 
     for_each_clip(source, labels, out, work)
