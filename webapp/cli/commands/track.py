@@ -110,8 +110,9 @@ def command(
                             detector=finder,
                             progress=progress,
                         )
-                track = track.as_skeleton(skeleton)
-                tracks[number] = track.with_labels(keys[number]) if number in keys else track
+                tracks[number] = track = track.as_skeleton(skeleton)
+                if (labelled := keys.get(number)) is not None:
+                    track[labelled.present] = labelled[labelled.present]
             write_coco(PoseSet.from_tracks(skeleton, tracks, len(clip), clip.width, clip.height), target)
 
     for_each_clip(source, labels, out, work)
