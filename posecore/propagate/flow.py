@@ -1,10 +1,12 @@
 """Dense optical flow by matching blocks of colour pixels, from coarse to fine."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from numba import njit
 
-from posecore.propagate.pixels import PAD, block_difference, padded
+from posecore.propagate.pixels import PAD, block_difference, strips
 
 CELL = 4
 """Pixels between the flow's samples. Each is the motion of the block of 8x8 pixels around its cell."""
@@ -76,7 +78,7 @@ def _improve(first: np.ndarray, second: np.ndarray, moves: np.ndarray, reach: in
 @njit(cache=True, nogil=True, fastmath=True)
 def _match(first: np.ndarray, second: np.ndarray, coarser: np.ndarray, reach: int) -> np.ndarray:
     """One level's flow, from that of the level of half its size."""
-    rows, columns = (first.shape[0] - 2 * PAD) // CELL, (first.shape[1] - 2 * PAD) // CELL
+    rows, columns = (first.shape[1] - 2 * PAD) // CELL, (first.shape[0] - 2 * PAD) // CELL
     moves = np.empty((rows, columns, 2), np.int64)
     for row, column in np.ndindex(rows, columns):
         seed = 2 * coarser[min(row // 2, coarser.shape[0] - 1), min(column // 2, coarser.shape[1] - 1)]
@@ -114,14 +116,13 @@ def block_flows(images: np.ndarray) -> np.ndarray:
     frames, height, width, _ = images.shape
     if min(height, width) < CELL * 2 ** (len(_REACHES) - 1):
         raise ValueError(f"Images of {width}x{height} pixels are too small for the flow")
-    pyramids = [_pyramid(image) for image in images]
     flows = np.zeros((2, frames, height // CELL, width // CELL), np.complex64)
-    for frame in range(1, frames):
-        for way, (start, end) in enumerate([(frame - 1, frame), (frame, frame - 1)]):
+    for frame, pyramids in enumerate(pairwise(map(_pyramid, images))):
+        for way in range(2):
             flow = np.zeros((1, 1), np.complex64)
             for level in reversed(range(len(_REACHES))):
-                flow = _match(pyramids[start][level], pyramids[end][level], flow, _REACHES[level])
-            flows[way, start] = flow
+                flow = _match(pyramids[way][level], pyramids[1 - way][level], flow, _REACHES[level])
+            flows[way, frame + way] = flow
     return flows
 
 
@@ -129,4 +130,4 @@ def _pyramid(image: np.ndarray) -> list[np.ndarray]:
     levels = [image]
     while len(levels) < len(_REACHES):
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    return [padded(level) for level in levels]
+    return [strips(level) for level in levels]

@@ -1,13 +1,9 @@
-"""Pixels packed four bytes to an integer, and their differences by the processor's vector instructions."""
-
-from typing import Any
+"""Pixels of four bytes, and the differences between blocks of them."""
 
 import cv2
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit
+from numpy.lib.stride_tricks import sliding_window_view
 
 PAD = 8
 """The border of a padded image, in pixels."""
@@ -27,45 +23,28 @@ def packed(pixels: np.ndarray) -> np.ndarray:
     return pixels.view(np.int32)[..., 0]
 
 
-def padded(image: np.ndarray) -> np.ndarray:
-    """An image of four bytes a pixel, packed, with its edge repeated `PAD` times."""
-    return packed(cv2.copyMakeBorder(image, PAD, PAD, PAD, PAD, cv2.BORDER_REPLICATE))
+def strips(image: np.ndarray) -> np.ndarray:
+    """(columns, rows, 32) of an image of four bytes a pixel with its edge repeated: the 8 pixels that start at each.
 
-
-@intrinsic
-def _square_difference(_: Any, first: Any, at: Any, second: Any, to: Any, width: Any) -> Any:
-    """In a kernel: the summed absolute difference of the bytes of two squares of packed pixels. Bounds are unchecked.
-
-    `at` and `to` are the flat places of the squares' first pixels in contiguous images of that `width`.
-    Numba does not vectorise loops this short, and LLVM compiles this form to an instruction a row.
+    An 8x8 block is then one run of bytes, which is long enough for Numba to vectorise.
     """
-    count, whole = 4 * _SIDE, ir.IntType(32)
-    row, wide = ir.VectorType(ir.IntType(8), count), ir.VectorType(whole, count)
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def call(name: str, result: Any, *arguments: Any) -> Any:
-            kind = ir.FunctionType(result, [argument.type for argument in arguments])
-            return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"{name}.v{count}i32"), arguments)
-
-        def load(image: int, y: int) -> Any:
-            data = context.make_array(signature.args[image])(context, builder, values[image]).data
-            place = builder.add(values[image + 1], builder.mul(values[4], values[4].type(y)))
-            pointer = builder.bitcast(builder.gep(data, [place]), row.as_pointer())
-            return builder.zext(builder.load(pointer, align=1), wide)
-
-        total = wide(None)
-        for y in range(_SIDE):
-            gaps = call("llvm.abs", wide, builder.sub(load(0, y), load(2, y)), cgutils.false_bit)
-            total = builder.add(total, gaps)
-        return call("llvm.vector.reduce.add", whole, total)
-
-    return types.int32(first, types.intp, second, types.intp, types.intp), generate
+    padded = packed(cv2.copyMakeBorder(image, PAD, PAD, PAD, PAD + _SIDE - 1, cv2.BORDER_REPLICATE))
+    runs = sliding_window_view(padded, _SIDE, axis=1).view(f"V{4 * _SIDE}")
+    return np.ascontiguousarray(runs.transpose(1, 0, 2)).view(np.uint8)
 
 
 @njit(cache=True, nogil=True, forceinline=True)
 def block_difference(first: np.ndarray, x: int, y: int, second: np.ndarray, other_x: int, other_y: int) -> int:
-    """The difference of the 8x8 blocks around two pixels, in padded images of one size. The first must lie inside."""
-    height, width = first.shape
+    """The difference of the 8x8 blocks around two pixels, in the strips of images of one size.
+
+    The first must lie inside. Unsigned indices and a 16-bit sum, which just holds it, keep the loop in vectors.
+    """
+    width, height, _ = first.shape
     shift = PAD - _SIDE // 2
     left, top = min(max(other_x + shift, 0), width - _SIDE), min(max(other_y + shift, 0), height - _SIDE)
-    return _square_difference(first, (y + shift) * width + x + shift, second, top * width + left, width)
+    at, to = np.uint64(4 * _SIDE * ((x + shift) * height + y + shift)), np.uint64(4 * _SIDE * (left * height + top))
+    total = np.uint16(0)
+    for i in range(4 * _SIDE * _SIDE):
+        a, b = first.flat[at + np.uint64(i)], second.flat[to + np.uint64(i)]
+        total = np.uint16(total + np.uint8(max(a, b) - min(a, b)))
+    return np.int64(total).item()

@@ -26,8 +26,6 @@ from webapp.store.values import current_values, has_labels, human_labels
 DETECTOR = "yang"
 _SAME_PERSON = 0.6
 """Two poses are one person's if their joints are typically within this many torsos of each other."""
-_SURELY_A_PERSON = 0.75
-"""The mean chance of a pose's joints. Furniture comes near it, and a person who is missed takes one box to add."""
 
 Box = tuple[float, float, float, float]
 
@@ -57,7 +55,6 @@ def run_find(project: Project, job: Job, progress: Progress) -> dict[str, Any]:
         media = session.get_one(ClipRow, job.clip_id).media
     with StoredClip(project.media(media)) as video:
         found = detect_people(load_detector(DETECTOR), video.read(frame), None)
-    found = found[(found.score.mean(axis=1) >= _SURELY_A_PERSON) | (np.arange(len(found)) == 0)]
     progress(1, 1)
     with project.write() as session:
         clip = session.get_one(ClipRow, job.clip_id)

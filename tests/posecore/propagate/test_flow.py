@@ -3,19 +3,19 @@ import numpy as np
 import pytest
 
 from posecore.propagate.flow import block_flows
-from posecore.propagate.pixels import block_difference, padded, shades
+from posecore.propagate.pixels import block_difference, shades, strips
 from tests.posecore.propagate.making import texture
 
 
-def test_the_vector_difference_is_the_plain_one():
+def test_a_blocks_difference_is_the_sum_over_its_bytes():
     first, second = np.random.default_rng(0).integers(0, 256, (2, 20, 24, 4), np.uint8)
-    found = block_difference(padded(first), 5, 9, padded(second), 17, 6)
+    found = block_difference(strips(first), 5, 9, strips(second), 17, 6)
     assert found == abs(first[5:13, 1:9].astype(int) - second[2:10, 13:21]).sum()
 
 
 def test_a_block_far_beyond_the_picture_reads_its_corner():
     image = np.random.default_rng(0).integers(0, 256, (20, 24, 4), np.uint8)
-    found = block_difference(padded(image), 4, 4, padded(image), 10**6, -(10**6))
+    found = block_difference(strips(image), 4, 4, strips(image), 10**6, -(10**6))
     assert found == abs(image[:8, :8].astype(int) - image[0, -1]).sum()
 
 
