@@ -15,7 +15,9 @@ import numpy as np
 from judging import CLIPS, SETS_OF_ONE_PERSON, SHARED, judge, posemend, run_parts, seconds
 
 from posecore.correct import Recipe, correct_track
+from posecore.correct.words import CELL
 from posecore.detect import load_detector
+from posecore.features.filter_bank import SIDE
 from posecore.formats.coco import read_coco, write_coco
 from posecore.metrics import pair_sets, score
 from posecore.poses import PoseSet, Track
@@ -114,22 +116,20 @@ def speed(folder: Path) -> None:
     with open_clip(SHARED / "footage/sleap_dance.mp4") as video:
         clip = MemoryClip(list(video.frames(0, 100)))
     (track,) = track_people(clip, detector())
-    side, image = round(np.nanmedian(track.part_size)), clip.read(0).astype(np.float32)
-    random = np.random.default_rng(0)
+    image, random = clip.read(0).astype(np.float32), np.random.default_rng(0)
     words = random.random((100, 384), np.float32)
 
-    def bag_of_words(x: int, y: int) -> np.ndarray:
-        channels = [
-            dsift(image[y : y + side, x : x + side, c], 3, 3, fast=True, float_descriptors=True) for c in range(3)
-        ]
-        descriptors = np.hstack([described for _, described in channels])
+    def bag_of_words(x: int, y: int, side: int) -> np.ndarray:
+        channels = image[y : y + side, x : x + side].transpose(2, 0, 1)
+        descriptors = np.hstack([dsift(channel, 3, 3, fast=True, float_descriptors=True)[1] for channel in channels])
         return np.bincount((descriptors @ words.T).argmax(axis=1), minlength=100)
 
-    corners = random.integers(0, [clip.width - side, clip.height - side], (2000, 2)).tolist()
     ours = np.median([seconds(lambda: correct_track(clip, track, detector=detector())) for _ in range(5)])
-    window = np.mean([seconds(bag_of_words, x, y) for x, y in corners])
-    print(f"ours {ours:.2f} s; {1000 * window:.2f} ms a window of {side} px, {window * WINDOWS:.0f} s for {WINDOWS}")
-    print(f"{window * WINDOWS / ours:.0f}x (target 100x)")
+    print(f"ours: {ours:.2f} s")
+    for side in round(np.nanmedian(track.part_size)), SIDE * CELL:  # as in the video, and as scaled for ours
+        corners = random.integers(0, [clip.width - side, clip.height - side], (2000, 2)).tolist()
+        theirs = WINDOWS * np.mean([seconds(bag_of_words, x, y, side) for x, y in corners])
+        print(f"{WINDOWS} windows of {side} px, from 2000: {theirs:.0f} s, {theirs / ours:.0f}x ours (target 100x)")
 
 
 if __name__ == "__main__":

@@ -35,9 +35,10 @@ def correct_track(
     """A better track, with the skeleton of `keys` if there are any, and else that of the detector which tracked it.
 
     Labelled points come back as they are. Without `together`, each part takes its SVM's best window alone.
+    A `Recipe` as the `mode` settles `together` and `sift` too.
     """
     detector = detector or load_detector()
-    recipe = replace(RECIPES[mode] if isinstance(mode, str) else mode, together=together, sift=sift)
+    recipe = replace(RECIPES[mode], together=together, sift=sift) if isinstance(mode, str) else mode
     tracked = tracked.as_skeleton(detector.skeleton)
     if keys is None:
         return _corrected(clip, detector, tracked, tracked.present, recipe, progress)
