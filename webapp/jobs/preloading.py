@@ -11,7 +11,7 @@ _MOST_BYTES = 200e6
 
 
 class Preloaded(Clip):
-    """A clip, with some of its frames in memory."""
+    """A clip, with some of its frames in memory. Those are lent read-only, since copying them is slow."""
 
     def __init__(self, video: Clip) -> None:
         self.video = video
@@ -26,7 +26,8 @@ class Preloaded(Clip):
             progress(done, len(frames))
             if frame not in self._held:
                 self._held[frame] = self.video.read(frame)
+                self._held[frame].flags.writeable = False
 
     def _decode(self, start: int, stop: int) -> Generator[np.ndarray, None, None]:
         for frame in range(start, stop):
-            yield self._held[frame].copy() if frame in self._held else self.video.read(frame)
+            yield self._held[frame] if frame in self._held else self.video.read(frame)
