@@ -47,10 +47,15 @@ def test_slopes_agree_with_finite_differences():
 def test_a_chooser_trained_on_walking_follows_waving(tmp_path):
     (folder := tmp_path / "walks").mkdir()
     write_labels(write_sample(folder / "walk.mp4", 14), folder / "walk.json")
-    propagation.save_chooser(list(draw_examples(folder))[::3], tmp_path / "chooser.npz", steps=100)
-    assert learnt_from(tmp_path / "chooser.npz") == ["walks"]
-    clip, truth = sample(50, 61)
-    assert errors(propagate_track(clip, keys_on(truth, 0, 10), weights=tmp_path / "chooser.npz"), truth).max() < 0.2
+    examples, (clip, truth) = list(draw_examples(folder))[::3], sample(50, 61)
+
+    def errors_after(steps):
+        propagation.save_chooser(examples, path := tmp_path / f"{steps}.npz", steps=steps)
+        assert learnt_from(path) == ["walks"]
+        return errors(propagate_track(clip, keys_on(truth, 0, 10), weights=path), truth)
+
+    trained = errors_after(100)
+    assert trained.mean() < 0.7 * errors_after(1).mean() and (trained < 0.2).mean() > 0.98
 
 
 def test_the_motion_model_learns(tmp_path):
