@@ -16,7 +16,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from propagation import SHARED, Person, people, straight_lines, unseen_weights
+from judging import SHARED
+from propagation import Person, people, straight_lines, unseen_weights
 
 from posecore.detect import load_detector
 from posecore.poses import ABSENT, Track

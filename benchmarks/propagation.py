@@ -25,6 +25,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from judging import SHARED
 
 from posecore.formats.coco import read_coco, write_coco
 from posecore.poses import ABSENT, VISIBLE, Track, torso_sizes
@@ -37,7 +38,6 @@ from posecore.train.propagation_examples import draw_examples
 from posecore.video import Clip, MemoryClip, import_clip, open_clip
 from posecore.video.encoder import Encoder
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 HELD_OUT = Path(__file__).with_name("held_out")
 FOLDS = {
     HELD_OUT / "without_jhmdb.npz": {"jhmdb"},

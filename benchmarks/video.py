@@ -18,6 +18,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from judging import seconds
 
 from posecore.sample import sample_clip
 from posecore.video import StoredClip, import_clip, open_clip
@@ -54,9 +55,7 @@ def write_loop(piece: Path, path: Path, frames: int) -> None:
 
 
 def timed(work: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return 1000 * (time.perf_counter() - start)
+    return 1000 * seconds(work, *arguments)
 
 
 def show(caption: str, milliseconds: list[float], target: float | None = None) -> None:

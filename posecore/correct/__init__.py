@@ -48,7 +48,8 @@ def correct_track(
     there = (since_first & until_last) | tracked.present | ~(detectable.any() & tracked.present.any())
     near = (gaps <= REACH) & there[:, None]
     far = tracked.present & (detectable & ~near).any(axis=1)
-    near_frames, total = np.flatnonzero(near.any(axis=1)), int(far.sum() + near.any(axis=1).sum())
+    near_frames = np.flatnonzero(near.any(axis=1))
+    total = int(far.sum()) + len(near_frames)
 
     guided = with_keys(detector, tracked, keys)
     track = _corrected(clip, detector, guided, far, recipe, lambda done, _: progress(done, total))

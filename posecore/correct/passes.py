@@ -61,9 +61,9 @@ def _learn(clip: Clip, draft: Draft, recipe: Recipe, pool: Executor) -> Appearan
         places = view.to_places(draft.xy[row, order]).round().astype(int)
         return Example(Descriptors.of(view.picture(image, CELL), recipe.sift), places, draft.trust[row, order])
 
-    rows = _example_rows(draft.trust)
-    if not rows.size:
+    if not draft.trust.any():
         return None
+    rows = _example_rows(draft.trust)
     with closing(clip.picked(draft.frames[rows])) as images:
         examples = [example(row, image) for row, image in zip(rows, images, strict=True)]
     return learn_appearance(examples, pool, mining=recipe.mining, background_pass=recipe.background_pass)
@@ -72,7 +72,7 @@ def _learn(clip: Clip, draft: Draft, recipe: Recipe, pool: Executor) -> Appearan
 def _example_rows(trust: np.ndarray) -> np.ndarray:
     """The most trusted row of each of `EXAMPLES` equal stretches."""
     rows = np.flatnonzero(trust.any(axis=1))
-    stretches = np.array_split(rows, min(EXAMPLES, len(rows))) if rows.size else []
+    stretches = np.array_split(rows, min(EXAMPLES, len(rows)))
     return np.array([stretch[trust[stretch].sum(axis=1).argmax()] for stretch in stretches], int)
 
 

@@ -8,6 +8,7 @@ from posecore.poses import ABSENT, Track
 from posecore.progress import Progress
 from posecore.propagate import propagate_frames
 from posecore.video import Clip, StoredClip
+from webapp.jobs.live import labels_of_stay
 from webapp.jobs.running import share
 from webapp.jobs.tracking import corrected
 from webapp.scoring import Subject, twin_of
@@ -68,13 +69,12 @@ def _propagated(
     filled, hints = guide.copy(), guide if guide.present.any() else None
     wanted = ranges.union([[frame, frame] for frame in np.flatnonzero(hidden).tolist()], [])
     for number, stay in enumerate(stays):
-        inside = ranges.mask([stay], range(len(keys)))[:, None]
-        own = _laid_over(Track.empty(keys.skeleton, len(keys)), keys, inside)
+        own, own_gone = labels_of_stay(keys, gone, stay)
         pieces = ranges.common([stay], wanted) if own.present.any() else []
         for done, (first, last) in enumerate(pieces):
             part = share(share(progress, number, len(stays)), done, len(pieces))
             frames = range(first, last + 1)
-            filled[first : last + 1] = propagate_frames(video, own, frames, hints, gone=gone & inside, progress=part)
+            filled[first : last + 1] = propagate_frames(video, own, frames, hints, gone=own_gone, progress=part)
     return filled
 
 

@@ -106,11 +106,8 @@ class Propagator:
     def _fill(
         self, clip: ClipRow, inputs: _Inputs, stay: list[int], frames: range, progress: Progress
     ) -> tuple[range, Poses, np.ndarray]:
-        """Some frames of one stay of the person, from its labels alone: nobody is followed through their absence."""
-        inside = ranges.mask([stay], range(clip.frames))[:, None]
-        keys, gone = inputs.keys, inputs.gone & inside
-        if keys.state[~inside[:, 0]].any():
-            keys = replace(keys, xy=np.where(inside[..., None], keys.xy, np.nan), state=keys.state * inside)
+        """Some frames of one stay of the person."""
+        keys, gone = labels_of_stay(inputs.keys, inputs.gone, stay)
         labelled = keys.state.any(axis=0) | gone.any(axis=0)
         if labelled.any():
             guide = inputs.guide if inputs.guide.state.any() else None
@@ -140,6 +137,14 @@ class Propagator:
         if len(self._inputs) > _PEOPLE_KEPT:
             del self._inputs[next(iter(self._inputs))]
         return inputs
+
+
+def labels_of_stay(keys: Track, gone: np.ndarray, stay: list[int]) -> tuple[Track, np.ndarray]:
+    """A stay is filled from its own labels alone: nobody is followed through their absence."""
+    inside = ranges.mask([stay], range(len(keys)))[:, None]
+    if keys.state[~inside[:, 0]].any():
+        keys = replace(keys, xy=np.where(inside[..., None], keys.xy, np.nan), state=keys.state * inside)
+    return keys, gone & inside
 
 
 def _plan(person: Person, inputs: _Inputs) -> tuple[range, ranges.Ranges]:
