@@ -16,6 +16,15 @@ from tests.webapp.serving import PATIENCE_SECONDS, Server, eventually
 LAST = 20
 
 
+def final_pose(server, editor, frame):
+    """The pose on screen once propagation is done and has arrived; until then it can move from under the pointer."""
+    eventually(lambda: not server.call("/clips/1")["people"][0]["propagating"])
+    editor.settle()
+    (values,) = server.call(f"/clips/1/poses?first={frame}&count=1")["people"].values()
+    eventually(lambda: np.allclose(editor.pose(), values["xy"][0], rtol=0, atol=0.011), seconds=60)
+    return editor.pose()
+
+
 def test_from_an_empty_project_to_an_export(new_page, tmp_path):
     truth = sample_track()
     with Server(tmp_path / "new") as server:
@@ -34,16 +43,13 @@ def test_from_an_empty_project_to_an_export(new_page, tmp_path):
 
         for frame in range(0, LAST + 1, 10):
             editor.expect_frame(frame)
-            eventually(lambda: not server.call("/clips/1")["people"][0]["neighbours_pending"])
             editor.settle()
-            editor.drag(editor.pose()[WRIST], truth.xy[frame, WRIST] + (0, 4))
+            editor.drag(final_pose(server, editor, frame)[WRIST], truth.xy[frame, WRIST] + (0, 4))
             editor.press("Enter")
         expect(page.locator("#done")).to_have_text("3 of 3 keyframes")
         editor.go(15)
         expect(page.locator("#people")).to_contain_text("propagated", timeout=1000 * PATIENCE_SECONDS)
-        eventually(lambda: not server.call("/clips/1")["people"][0]["propagating"])
-        editor.settle()
-        on_screen = editor.pose()
+        on_screen = final_pose(server, editor, 15)
 
         editor.click("Export")
         page.get_by_role("dialog").get_by_label("Everything").check()
