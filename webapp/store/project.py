@@ -16,7 +16,7 @@ from posecore.files import replacing
 from webapp.assets import asset_folder
 
 DATABASE = "posemend.sqlite"
-FORMAT = "0001"
+FORMAT = "0002"
 """The newest migration. Knowing it here spares loading Alembic at every start."""
 
 

@@ -199,14 +199,14 @@ class Edit(Base):
 
 class Job(Base):
     __tablename__ = "jobs"
-    __table_args__ = _IDS_NEVER_RETURN
+    __table_args__ = (Index("ix_jobs_status", "status", "kind"), _IDS_NEVER_RETURN)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[str]
     clip_id: Mapped[int | None] = mapped_column(ForeignKey("clips.id"), index=True)
     caption: Mapped[str]
     settings: Mapped[dict[str, Any]]
-    status: Mapped[str] = mapped_column(default="queued", index=True)
+    status: Mapped[str] = mapped_column(default="queued")
     """`queued`, `running`, `done`, `failed` or `cancelled`."""
     urgency: Mapped[int] = mapped_column(default=0)
     """A `jobs.Urgency`."""
@@ -215,3 +215,16 @@ class Job(Base):
     result: Mapped[dict[str, Any] | None]
     dismissed: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[float] = mapped_column(default=time.time)
+    turn: Mapped[int] = mapped_column(server_default="0", default=0)
+    """Rises whenever a worker takes the job, so that one who took it earlier can tell that it is no longer theirs."""
+    crashes: Mapped[int] = mapped_column(server_default="0", default=0)
+    """How often its worker or server has died under it."""
+
+
+class SettingRow(Base):
+    """A choice that holds for the whole project."""
+
+    __tablename__ = "settings"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[dict[str, Any]]
