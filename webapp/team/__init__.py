@@ -1,0 +1,1 @@
+"""Accounts, roles and assignments: what lets several people share one server."""
