@@ -1,10 +1,15 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# A network in the user's own cache would become the default detector of every test.
+_cache = tempfile.TemporaryDirectory()
+os.environ["POSEMEND_CACHE"] = _cache.name
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

@@ -1,27 +1,17 @@
 """Finding people's poses in one picture."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from posecore.detect.base import Detector, Sighting, as_poses, in_box, stands_out
-from posecore.detect.part_model import SHIPPED, load_part_model
+from posecore.detect.catalogue import load_detector
 from posecore.detect.sides import swap_orders
-from posecore.detect.yang import YangDetector
-from posecore.errors import InputError
 from posecore.poses import Poses
 
 __all__ = ["MOST_PEOPLE", "Detector", "Sighting", "detect_people", "load_detector"]
 
 MOST_PEOPLE = 50
-
-
-def load_detector(name: str = "yang", model: Path | None = None) -> Detector:
-    """The detector of that name, with the shipped weights unless `model` names a file of others."""
-    if name != "yang":
-        raise InputError(f"there is no detector called {name}; this version has yang")
-    return YangDetector(load_part_model(model or SHIPPED))
 
 
 def detect_people(
@@ -44,5 +34,7 @@ def detect_people(
 
 
 def _on_torso(detector: Detector, image: np.ndarray, torso: np.ndarray) -> Sighting:
+    if own_way := getattr(detector, "on_torso", None):
+        return own_way(image, torso)
     middle, height = torso[:2] + torso[2:] / 2, max(torso[3], 12)
     return in_box(detector, image, np.tile(middle, 2) + height * np.array([-0.7, -1.2, 0.7, 2.0]))

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from posecore.detect.base import Sighting, different_people
-from posecore.detect.part_model import PartModel
+from posecore.detect.part_model import SHIPPED, PartModel, load_part_model
 from posecore.detect.tree import add_pull, best_placements, own_scores
 from posecore.features.filter_bank import SIDE, FilterBank
 from posecore.features.hog import CHANNELS, hog
@@ -25,6 +26,10 @@ _LEGS = 2.5
 """Part sizes by which a person may reach below the picture."""
 _PADDING = SIDE - 1
 _CANDIDATES_A_PERSON = 4
+
+
+def load(model: Path | None) -> "YangDetector":
+    return YangDetector(load_part_model(model or SHIPPED))
 
 
 class YangDetector:

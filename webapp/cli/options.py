@@ -16,11 +16,11 @@ class _People(click.ParamType):
 
 
 out = click.option("-o", "--out", required=True, type=click.Path(path_type=Path), help="The pose file to write.")
-detector = click.option("--detector", type=click.Choice(["yang"]), default="yang", show_default=True)
+detector = click.option("--detector", metavar="yang|modec|blazepose", default="yang", show_default=True)
 model = click.option(
     "--model",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Other weights: an .npz from `posemend train`, or a .mat of the authors'.",
+    type=click.Path(path_type=Path),
+    help="Other weights: an .npz from `posemend train`, a .mat of the authors', or a BlazePose .task or folder.",
 )
 people = click.option("--people", type=_People(), default="1", show_default=True, help="How many people.")
 parts = click.option("--parts", is_flag=True, help="Write all of the model's parts, not only the joints among them.")
