@@ -16,7 +16,9 @@ BORDER = SIDE // 2 + 1
 """Places that a view's picture has beyond its own: half a part's window, and the ring that HOG drops."""
 
 
-def cut_out(image: np.ndarray, to_image: np.ndarray, width: int, height: int) -> np.ndarray:
+def cut_out(
+    image: np.ndarray, to_image: np.ndarray, width: int, height: int, border: int = cv2.BORDER_REPLICATE
+) -> np.ndarray:
     """Resample part of a picture. `to_image` is the 2x3 affine map from the cut-out's pixels to the picture's."""
     factor = int(math.hypot(*to_image[:, 0]) + 0.4)
     if factor > 1:  # bilinear sampling alone would alias
@@ -29,7 +31,7 @@ def cut_out(image: np.ndarray, to_image: np.ndarray, width: int, height: int) ->
         image = cv2.resize(region, tuple(blocks), interpolation=cv2.INTER_AREA)
         to_image = np.c_[to_image[:, :2], to_image[:, 2] - low - (factor - 1) / 2] / factor
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, to_image, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(image, to_image, (width, height), flags=flags, borderMode=border)
 
 
 @dataclass(frozen=True, eq=False)
