@@ -24,7 +24,7 @@ MOST_PEOPLE = 8000
 MOST_BACKGROUNDS = 2000
 """More than these are thinned evenly, which keeps memory under 4 GB."""
 _BACKGROUND_SIDE = 400
-_MOST_SCENES = 300
+_MOST_SCENES = 120
 _MARGIN = 2.5
 """Part sizes kept around a person."""
 _LARGEST_PART = 1.5 * SIDE * CELL
