@@ -8,8 +8,18 @@ import click
 from posecore.errors import InputError
 from posecore.files import files_under
 
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Send a folder tree's clips to this Dask scheduler.")
+again = click.option("--again", is_flag=True, help="In a folder tree, also redo the clips that are done.")
 
-def for_each_clip(source: Path, keys: Path | None, out: Path, work: Callable[[Path, Path | None, Path], None]) -> None:
+
+def for_each_clip(
+    source: Path,
+    keys: Path | None,
+    out: Path,
+    work: Callable[[Path, Path | None, Path], None],
+    scheduler: str | None = None,
+    again: bool = False,
+) -> None:
     """Call `work(clip, its keys, its output)`. `keys` and `out` mirror a tree, where a bad file stops no other."""
     from posecore.video import VIDEO_SUFFIXES
 
