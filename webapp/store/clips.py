@@ -11,7 +11,8 @@ from webapp.store.tables import ClipRow, Person
 
 
 def all_clips(session: Session) -> Sequence[ClipRow]:
-    return session.scalars(select(ClipRow).filter_by(deleted=False).order_by(ClipRow.id)).all()
+    """Those that make the data set: none in the bin, and no blind pass."""
+    return session.scalars(select(ClipRow).filter_by(deleted=False, blind_pass_of=None).order_by(ClipRow.id)).all()
 
 
 def people_of(session: Session, clip: ClipRow) -> Sequence[Person]:

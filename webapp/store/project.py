@@ -16,7 +16,7 @@ from posecore.files import replacing
 from webapp.assets import asset_folder
 
 DATABASE = "posemend.sqlite"
-FORMAT = "0002"
+FORMAT = "0003"
 """The newest migration. Knowing it here spares loading Alembic at every start."""
 
 
@@ -70,7 +70,7 @@ class Project:
             yield session
 
     def media(self, name: str) -> Path:
-        return self.folder / "media" / name
+        return self.folder / "media" / name.partition("+")[0]  # a blind pass shares its clip's folder
 
     def upload(self, name: str) -> Path:
         return self.folder / "uploads" / name

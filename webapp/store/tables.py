@@ -75,6 +75,8 @@ class ClipRow(Base):
     """Where the latest edit was."""
     edited_at: Mapped[float | None]
     created_at: Mapped[float] = mapped_column(default=time.time)
+    blind_pass_of: Mapped[int | None] = mapped_column(ForeignKey("clips.id"), index=True)
+    """Set for a second labeller's pass over that clip. It shares the video alone: its `media` is that clip's, `+N`."""
 
     skeleton: Mapped[SkeletonRow] = relationship(lazy="joined")
 
