@@ -37,8 +37,8 @@ class Facing(NamedTuple):
 def facing_features(image: np.ndarray, skeleton: Skeleton, xy: np.ndarray, part_size: float) -> list[np.ndarray]:
     """The head's features, then each of Yang's parts' signed gradients; zeros for those that the skeleton lacks."""
     to_head, to_parts = _blends(skeleton)
-    view = View.around(xy, part_size / SIDE, margin=0.5)
     known = to_parts.any(axis=1)
+    view = View.around(np.r_[xy, to_parts[known] @ xy], part_size / SIDE, margin=0.5)  # a head's top may be derived
     body = np.zeros((len(YANG26), SIDE * SIDE, _SIGNED), np.float32)
     places = view.to_places(to_parts[known] @ xy).round().astype(int)
     body[known] = patches(view.features(image, 4)[..., :_SIGNED], places).reshape(-1, *body.shape[1:])
