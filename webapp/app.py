@@ -13,7 +13,7 @@ from sqlalchemy.exc import OperationalError
 
 from posecore.errors import InputError
 from webapp import pages
-from webapp.api import clips, edits, exports, jobs, labels, poses, review, scores, uploads
+from webapp.api import clips, edits, exports, jobs, labels, models, poses, review, scores, uploads
 from webapp.assets import asset_folder
 from webapp.context import Services
 from webapp.security import protect
@@ -50,7 +50,7 @@ def create_app(project: Project, wake: Callable[..., None]) -> APIFlask:
     protect(app)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(scores.page)
-    for topic in (clips, edits, exports, jobs, labels, poses, review, scores, uploads):
+    for topic in (clips, edits, exports, jobs, labels, models, poses, review, scores, uploads):
         app.register_blueprint(topic.blueprint, url_prefix="/api")
     app.error_processor(lambda error: _failure(_message(error), error.status_code))
     app.register_error_handler(InputError, lambda error: _failure(str(error), 422))

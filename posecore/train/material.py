@@ -1,7 +1,9 @@
 """Reading the people and the empty pictures that a part model learns from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -43,7 +45,7 @@ class Labelled:
     """Poses, and the way to their pictures."""
 
     labels: PoseSet
-    read: Callable[[Image], np.ndarray]
+    pictures: Callable[[Sequence[Image]], Iterable[np.ndarray]]
     own_sides: bool = True
 
 
@@ -53,7 +55,7 @@ def read_material(labels: Sequence[Path], negatives: Path | None, observer_label
     if negatives and not files:
         raise InputError(f"{negatives}: it holds no pictures")
     sources = [
-        Labelled(read_coco(path), _reader(path), index < len(labels))
+        Labelled(read_coco(path), partial(_pictures, path), index < len(labels))
         for index, path in enumerate([*labels, *observer_labels])
     ]
     return gather_material(sources, files)
@@ -82,8 +84,8 @@ def gather_material(
     for source in sources:
         on_image = source.labels.image_index
         rows = chosen[(chosen >= first) & (chosen < first + len(on_image))] - first
-        for row in rows[np.argsort(on_image[rows], kind="stable")]:
-            image = source.read(source.labels.images[on_image[row]])
+        rows = rows[np.argsort(on_image[rows], kind="stable")]
+        for row, image in zip(rows, source.pictures([source.labels.images[i] for i in on_image[rows]]), strict=True):
             people.append(_cut_out(image, xy[first + row], sizes[first + row], source.own_sides))
             if first + row in scenic:
                 everyone = xy[first + np.flatnonzero(on_image == on_image[row])]
@@ -97,20 +99,20 @@ def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int)]
 
 
-def _reader(path: Path) -> Callable[[Image], np.ndarray]:
+def _pictures(path: Path, images: Sequence[Image]) -> Iterator[np.ndarray]:
     """A pose file's pictures are files beside it, or else frames of the video of its name."""
     folders = [path.parent, path.with_suffix(""), path.parent / "images"]
     videos = [video for suffix in sorted(VIDEO_SUFFIXES) if (video := path.with_suffix(suffix)).is_file()]
-    clip = open_clip(videos[0]) if videos else None
-
-    def read(image: Image) -> np.ndarray:
-        if file := next((f for folder in folders if (f := folder / image.file_name).is_file()), None):
-            return read_image(file)
-        if clip is not None and image.frame_id is not None and image.frame_id < len(clip):
-            return clip.read(image.frame_id)
-        raise InputError(f"{path}: its picture {image.file_name} is not beside it, in {folders[1].name}/ or in images/")
-
-    return read
+    with open_clip(videos[0]) if videos else nullcontext() as clip:
+        for image in images:
+            if file := next((f for folder in folders if (f := folder / image.file_name).is_file()), None):
+                yield read_image(file)
+            elif clip is not None and image.frame_id is not None and image.frame_id < len(clip):
+                yield clip.read(image.frame_id)
+            else:
+                raise InputError(
+                    f"{path}: its picture {image.file_name} is not beside it, in {folders[1].name}/ or in images/"
+                )
 
 
 def _background(image: np.ndarray) -> np.ndarray:

@@ -13,9 +13,10 @@ from webapp.context import author, load_clip, services
 from webapp.store import jobs, log, ranges
 from webapp.store.clips import people_of
 from webapp.store.inputs import Number
+from webapp.store.models import detectable
 from webapp.store.runs import LAYERS, runs_of
 from webapp.store.skeleton_editing import Definition, save_skeleton
-from webapp.store.skeletons import all_skeletons, detectable
+from webapp.store.skeletons import all_skeletons
 from webapp.store.tables import BLOCK, ClipRow, Person, Summary
 from webapp.store.values import AWAY
 
@@ -64,7 +65,7 @@ def clip_state(clip_id: int, query: Since) -> dict[str, Any]:
             "block": BLOCK,
             "revision": log.latest_revision(session, clip),
             "body": skeleton_shape(clip.skeleton),
-            "detectable": detectable(clip.skeleton),
+            "detectable": detectable(session, clip),
             "people": [_person(session, person, query.since) for person in people_of(session, clip)],
             "jobs": [job_shape(job) for job in jobs.noteworthy(session, clip)],
             "undo": undo and edit_shape(undo),

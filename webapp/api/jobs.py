@@ -12,10 +12,10 @@ from webapp.api.shapes import job_shape
 from webapp.context import author, load_clip, load_job, services
 from webapp.store import jobs, ranges
 from webapp.store.clips import people_of
-from webapp.store.inputs import Number, Start, Strict
+from webapp.store.inputs import Name, Number, Start, Strict
 from webapp.store.jobs import Urgency
+from webapp.store.models import detectable
 from webapp.store.runs import runs_of
-from webapp.store.skeletons import detectable
 from webapp.store.tables import ClipRow, Job, Person
 from webapp.store.values import machine_values
 
@@ -26,7 +26,8 @@ Answer = tuple[dict[str, Any], int]
 class Tracking(Strict):
     person: Number | None = None
     start: Start | None = None
-    method: Literal["local", "full", "hog"] = "local"
+    method: Literal["local", "full", "hog", "tcdbn"] | None = None
+    detector: Name | None = Field(None, description="Without one, the project's choice.")
 
 
 class Search(Strict):
@@ -48,27 +49,36 @@ def started(job: Job) -> Answer:
 @blueprint.input(Tracking, arg_name="body")
 def track(clip_id: int, body: Tracking) -> Answer:
     """Track one person, or everyone, and then correct. A `start` where their track has a gap fills only that gap."""
+    how = {"method": body.method, "detector": known_detector(body.detector)}
     with services().project.write() as session:
         clip = _detectable_clip(session, clip_id)
         people = _chosen(session, clip, body.person)
         if body.start is None:
-            job = jobs.hurry(session, jobs.enqueue_tracking(session, clip, people, body.method), Urgency.WANTED)
+            job = jobs.hurry(session, jobs.enqueue_tracking(session, clip, people, **how), Urgency.WANTED)
         elif len(people) > 1:
             raise InputError(f"{clip.name}: say which person `start` is for")
         else:
-            job = jobs.hurry(session, _track_from(session, people[0], body.start, body.method), Urgency.AWAITED)
+            job = jobs.hurry(session, _track_from(session, people[0], body.start, how), Urgency.AWAITED)
     return started(job)
 
 
-def _track_from(session: Session, person: Person, start: Start, method: str) -> Job:
+def known_detector(name: str | None) -> str | None:
+    if name is not None:
+        from posecore.detect.catalogue import check_name  # slow to import, and seldom needed
+
+        check_name(name)
+    return name
+
+
+def _track_from(session: Session, person: Person, start: Start, how: dict[str, Any]) -> Job:
     clip, picked = person.clip, start.checked(person.clip)
     tracked = machine_values(session, person, range(clip.frames), ["tracked"]).poses.present
     if tracked.any() and not tracked[start.frame]:
         gap = next(gap for gap in ranges.common(ranges.where(~tracked), [clip.trim]) if gap[1] >= start.frame)
-        return jobs.enqueue_tracking(session, clip, [person], method, frames=gap, start=picked)
+        return jobs.enqueue_tracking(session, clip, [person], **how, frames=gap, start=picked)
     jobs.cancel_work_on(session, person)
     person.start = picked
-    return jobs.enqueue_tracking(session, clip, [person], method)
+    return jobs.enqueue_tracking(session, clip, [person], **how)
 
 
 @blueprint.post("/clips/<int:clip_id>/find")
@@ -101,7 +111,7 @@ def correct(clip_id: int, body: Correction) -> Answer:
 
 def _detectable_clip(session: Session, clip_id: int) -> ClipRow:
     clip = load_clip(session, clip_id)
-    if not detectable(clip.skeleton):
+    if not detectable(session, clip):
         raise InputError(f"{clip.name}: the detector knows none of its skeleton's joints; place them by hand")
     return clip
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 LANES = {
     "files": ("import", "export"),
     "poses": ("find", "track", "correct", "propagate", "score"),
+    "models": ("download", "learn"),
     "live": (),
 }
 """One worker each, with the kinds of job that it takes, the most urgent first. `live` propagates after each edit."""

@@ -10,6 +10,7 @@ from posecore.propagate import propagate_frames
 from posecore.video import Clip, StoredClip
 from webapp.jobs.live import labels_of_stay
 from webapp.jobs.running import share
+from webapp.jobs.trackers import tracker_of
 from webapp.jobs.tracking import corrected
 from webapp.scoring import Subject, twin_of
 from webapp.store import ranges
@@ -47,7 +48,8 @@ def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
             if tracked is not None:
                 # Propagation leans on the correction, so it must lean on one that has not seen the hidden labels.
                 settings = subject.runs["corrected"].settings
-                correction = corrected(video, clip, tracked, keys, progress=share(part, 0, 2), **settings)
+                detector = tracker_of(project, subject.runs["tracked"]).load()
+                correction = corrected(video, clip, detector, tracked, keys, progress=share(part, 0, 2), **settings)
                 correction = correction.as_skeleton(skeleton)
                 twins["corrected"][hidden] = correction[hidden]
                 guide, part = _laid_over(unlearnt, correction, ~passed_over), share(part, 1, 2)

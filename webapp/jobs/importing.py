@@ -12,8 +12,9 @@ from posecore.progress import Progress
 from posecore.video import StoredClip, import_clip
 from webapp.store import jobs
 from webapp.store.clips import add_person
+from webapp.store.models import detectable
 from webapp.store.project import Project
-from webapp.store.skeletons import detectable, skeleton_named
+from webapp.store.skeletons import skeleton_named
 from webapp.store.tables import ClipRow, Job
 
 
@@ -52,7 +53,7 @@ def add_clip(
         session.add(clip)
         session.flush()
         person = add_person(session, clip)
-        if track and detectable(clip.skeleton):
+        if track and detectable(session, clip):
             jobs.enqueue_tracking(session, clip, [person])
     return clip
 

@@ -20,6 +20,8 @@ _TASKS = {
     "correct": "tracking.run_correct",
     "propagate": "live.run_propagate",
     "score": "holding_out.run_score",
+    "download": "learning.run_download",
+    "learn": "learning.run_learn",
 }
 _REPORT_SECONDS = 0.25
 _log = logging.getLogger(__name__)

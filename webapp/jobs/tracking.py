@@ -1,19 +1,19 @@
 """Finding people, and the tracked and the corrected layer."""
 
-import secrets
-from collections.abc import Generator
 from typing import Any
 
 import numpy as np
 from sqlalchemy.orm import Session
 
-from posecore.detect import detect_people, load_detector
+from posecore.detect import Detector, detect_people
 from posecore.errors import InputError
 from posecore.poses import Poses, Track, torso_sizes
 from posecore.progress import Progress
 from posecore.track import Start, track_people
 from posecore.video import Clip, StoredClip
+from posecore.video.excerpt import Excerpt
 from webapp.jobs.running import share
+from webapp.jobs.trackers import as_settings, settled_or_chosen, settled_tracker, tracker_of
 from webapp.store import jobs, log
 from webapp.store.clips import people_of
 from webapp.store.layers import save_layer
@@ -23,50 +23,34 @@ from webapp.store.runs import read_run, runs_of
 from webapp.store.tables import ClipRow, Job, Person
 from webapp.store.values import current_values, has_labels, human_labels
 
-DETECTOR = "yang"
 _SAME_PERSON = 0.6
 """Two poses are one person's if their joints are typically within this many torsos of each other."""
 
 Box = tuple[float, float, float, float]
 
 
-class Part(Clip):
-    """Some frames of a video, numbered from 0."""
-
-    def __init__(self, video: Clip, kept: range) -> None:
-        self._video, self._kept = video, kept
-        self.width, self.height, self.fps = video.width, video.height, video.fps
-        self.times = video.times[kept.start : kept.stop] - video.times[kept.start]
-
-    def _decode(self, start: int, stop: int) -> Generator[np.ndarray, None, None]:
-        return self._video._decode(self._kept.start + start, self._kept.start + stop)
-
-    def padded(self, track: Track) -> Track:
-        """A track of this part as one of the whole video."""
-        whole = Track.empty(track.skeleton, len(self._video))
-        whole[self._kept.start : self._kept.stop] = track
-        return whole
-
-
 def run_find(project: Project, job: Job, progress: Progress) -> dict[str, Any]:
     """Add the people on a frame who have no pose there, as one edit, and have them tracked."""
     frame = job.settings["frame"]
     with project.read() as session:
-        media = session.get_one(ClipRow, job.clip_id).media
-    with StoredClip(project.media(media)) as video:
-        found = detect_people(load_detector(DETECTOR), video.read(frame), None)
+        clip = session.get_one(ClipRow, job.clip_id)
+        settled = settled_tracker(project, session, clip)
+    with StoredClip(project.media(clip.media)) as video:
+        tracker = settled_or_chosen(settled, Excerpt(video, range(frame, frame + 1)), ())
+        found = detect_people(tracker.load(), video.read(frame), None)
     progress(1, 1)
     with project.write() as session:
         clip = session.get_one(ClipRow, job.clip_id)
         known = {p: current_values(session, p, range(frame, frame + 1)).poses for p in people_of(session, clip)}
         poses = [found[[row]] for row in range(len(found))]
         starts = [_start(frame, pose) for pose in poses if not any(_same(pose, other) for other in known.values())]
-        if starts:
+        key = f"job-{job.id}"  # the job may be run again after a crash
+        if starts and not log.already_made(session, key):
             untouched = [person for person in known if not (person.hidden or has_labels(session, person))]
             blank = [person for person in untouched if not (person.start or runs_of(session, person))]
             picked = dict(zip(blank, starts, strict=False))
             added = dict(newcomer(session, clip, start=start) for start in starts[len(picked) :])
-            sender = log.Sender(job.settings["author"], "job", secrets.token_hex(16))
+            sender = log.Sender(job.settings["author"], "job", key)
             log.commit(session, clip, sender, log.Draft(f"Find people on frame {frame}", frame, [*added.values()]))
             # People who are tracked together keep apart, so those whom nobody has worked on yet are tracked again.
             picked |= {person: _start(frame, known[person]) for person in untouched if known[person].present.any()}
@@ -103,14 +87,19 @@ def run_track(project: Project, job: Job, progress: Progress) -> None:
         starts = {p: start for p in people if (start := _start_of(session, p, frames, job.settings.get("start")))}
         # Whoever else is on that frame is followed too, only so that a newly picked person keeps off them.
         others = _bystanders(session, people[0], frames, starts[people[0]]) if len(people) == len(starts) == 1 else []
+        settled = settled_tracker(project, session, clip, job.settings.get("detector"), job.settings["method"])
+        # A gap is filled by the tracker that made the rest, as the two become one run.
+        around = runs_of(session, people[0]).get("tracked") if "frames" in job.settings else None
     order = [*starts, *(person for person in people if person not in starts)]
-    settings = {"detector": DETECTOR, "method": job.settings["method"]}
     with StoredClip(project.media(clip.media)) as video:
-        part = Part(video, frames)
+        part = Excerpt(video, frames)
+        settled = tracker_of(project, around) if around else settled
+        tracker = settled_or_chosen(settled, part, [*starts.values()], job.settings["method"])
+        settings = around.settings if around else as_settings(tracker)
         tracks = track_people(
             part,
-            load_detector(DETECTOR),
-            method=settings["method"],
+            tracker.load(),
+            method=tracker.method,
             starts=[*starts.values(), *others],
             people=len(order),
             progress=progress,
@@ -128,9 +117,10 @@ def run_track(project: Project, job: Job, progress: Progress) -> None:
                 whole[frames.start : frames.stop] = track
                 seen += run.made_from.get("keyframes", [])
         save_layer(project, person.id, "tracked", whole, settings=settings, made_from={"keyframes": seen})
-    with project.write() as session:
-        correction = jobs.enqueue_correction(session, clip, list(found))
-        jobs.hurry(session, correction, min(jobs.Urgency(job.urgency), jobs.Urgency.WANTED))
+    if tracker.correction != "none":
+        with project.write() as session:
+            correction = jobs.enqueue_correction(session, clip, list(found), tracker.correction)
+            jobs.hurry(session, correction, min(jobs.Urgency(job.urgency), jobs.Urgency.WANTED))
 
 
 def _start_of(session: Session, person: Person, frames: range, picked: dict[str, Any] | None) -> Start | None:
@@ -175,7 +165,8 @@ def run_correct(project: Project, job: Job, progress: Progress) -> None:
             continue
         part = share(progress, index, len(job.settings["people"]))
         with StoredClip(project.media(clip.media)) as video:
-            track = corrected(video, clip, tracked, labels.poses, mode, part, together=together)
+            detector = tracker_of(project, run).load()
+            track = corrected(video, clip, detector, tracked, labels.poses, mode, part, together=together)
         part(1, 1)
         made_from = {"run": run.id, "labels": labels.digest()}
         settings = {"mode": mode, "together": together}
@@ -183,10 +174,20 @@ def run_correct(project: Project, job: Job, progress: Progress) -> None:
 
 
 def corrected(
-    video: Clip, clip: ClipRow, tracked: Track, keys: Track, mode: str, progress: Progress, *, together: bool = True
+    video: Clip,
+    clip: ClipRow,
+    detector: Detector,
+    tracked: Track,
+    keys: Track,
+    mode: str,
+    progress: Progress,
+    *,
+    together: bool = True,
 ) -> Track:
     from posecore.correct import correct_track
 
-    part, rows = Part(video, clip.kept), slice(clip.kept.start, clip.kept.stop)
+    part, rows = Excerpt(video, clip.kept), slice(clip.kept.start, clip.kept.stop)
     given = keys[rows] if keys.present.any() else None
-    return part.padded(correct_track(part, tracked[rows], given, mode=mode, together=together, progress=progress))
+    return part.padded(
+        correct_track(part, tracked[rows], given, mode=mode, together=together, detector=detector, progress=progress)
+    )

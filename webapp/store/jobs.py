@@ -87,10 +87,10 @@ def noteworthy(session: Session, clip: ClipRow | None = None) -> Sequence[Job]:
 
 
 def enqueue_tracking(
-    session: Session, clip: ClipRow, people: Sequence[Person], method: str = "local", **gap: object
+    session: Session, clip: ClipRow, people: Sequence[Person], method: str | None = None, **how: object
 ) -> Job:
     """With `frames` (first and last) and a `start` among them, one person is tracked on those frames alone."""
-    settings = {"people": [person.id for person in people], "method": method, **gap}
+    settings = {"people": [person.id for person in people], "method": method, **how}
     return enqueue(session, "track", f"Tracking {clip.name}", settings, clip)
 
 

@@ -11,7 +11,7 @@ from webapp.store.changes import Change
 from webapp.store.clips import add_person
 from webapp.store.inputs import Number, OnPerson, Start, Strict, frames_in, person_in
 from webapp.store.log import Draft
-from webapp.store.skeletons import detectable
+from webapp.store.models import detectable
 from webapp.store.tables import ClipRow, Person
 from webapp.store.values import AWAY, current_values
 
@@ -38,7 +38,7 @@ class AddPerson(Strict):
 
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         person, change = newcomer(session, clip, start=self.start and self.start.checked(clip))
-        if self.start and detectable(clip.skeleton):
+        if self.start and detectable(session, clip):
             jobs.hurry(session, jobs.enqueue_tracking(session, clip, [person]), jobs.Urgency.AWAITED)
         return Draft(f"Add person {person.number}", None, [change])
 

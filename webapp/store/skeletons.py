@@ -4,7 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
-from posecore.skeleton import PRESETS, YANG26, Skeleton, joint_weights
+from posecore.skeleton import PRESETS, Skeleton
 from webapp.store.tables import SkeletonRow
 
 
@@ -20,11 +20,6 @@ def as_row(skeleton: Skeleton) -> SkeletonRow:
         bones=[[a + 1, b + 1] for a, b in skeleton.bones],
         retired=[],
     )
-
-
-def detectable(row: SkeletonRow) -> bool:
-    """Whether the detector knows any of its joints."""
-    return bool(joint_weights(YANG26, as_skeleton(row)).any())
 
 
 def all_skeletons(session: Session) -> dict[str, SkeletonRow]:
