@@ -16,12 +16,16 @@ def detector_names() -> list[str]:
     return [*BUILT_IN, *sorted(entry_points(group=ENTRY_POINTS).names - set(BUILT_IN))]
 
 
+def check_name(name: str) -> None:
+    if name not in detector_names():
+        raise InputError(f"there is no detector called {name}; choose one of {', '.join(detector_names())}")
+
+
 def load_detector(name: str = "yang", model: Path | None = None) -> Detector:
     """The detector of that name, with its usual weights unless `model` names others."""
     if name in BUILT_IN:
         return import_module(f"posecore.detect.{name}").load(model)
-    if name not in detector_names():
-        raise InputError(f"there is no detector called {name}; choose one of {', '.join(detector_names())}")
+    check_name(name)
     added = entry_points(group=ENTRY_POINTS)[name]
     try:
         return added.load()(model)

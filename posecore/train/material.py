@@ -55,7 +55,7 @@ def read_material(labels: Sequence[Path], negatives: Path | None, observer_label
     if negatives and not files:
         raise InputError(f"{negatives}: it holds no pictures")
     sources = [
-        Labelled(read_coco(path), partial(_pictures, path), index < len(labels))
+        Labelled(read_coco(path), partial(pictures_of, path), index < len(labels))
         for index, path in enumerate([*labels, *observer_labels])
     ]
     return gather_material(sources, files)
@@ -99,7 +99,7 @@ def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int)]
 
 
-def _pictures(path: Path, images: Sequence[Image]) -> Iterator[np.ndarray]:
+def pictures_of(path: Path, images: Sequence[Image]) -> Iterator[np.ndarray]:
     """A pose file's pictures are files beside it, or else frames of the video of its name."""
     folders = [path.parent, path.with_suffix(""), path.parent / "images"]
     videos = [video for suffix in sorted(VIDEO_SUFFIXES) if (video := path.with_suffix(suffix)).is_file()]
