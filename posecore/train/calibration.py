@@ -82,13 +82,13 @@ def fit_confidence(detector: YangDetector, trials: Sequence[Trial]) -> np.ndarra
     labelled = np.array([trial.labelled[orders[swap]] for trial, swap in zip(trials, best, strict=True)])
     return np.array(
         [
-            _logistic(np.c_[own[:, part], own.sum(axis=1)][known], right[known, part])
+            logistic(np.c_[own[:, part], own.sum(axis=1)][known], right[known, part])
             for part, known in enumerate(labelled.T)
         ]
     )
 
 
-def _logistic(clues: np.ndarray, right: np.ndarray) -> np.ndarray:
+def logistic(clues: np.ndarray, right: np.ndarray) -> np.ndarray:
     # One case of each outcome is added, since a small set may have only one kind.
     typical = np.tile(clues.sum(axis=0) / max(len(clues), 1), (2, 1))
     fit = LogisticRegression(C=3).fit(np.r_[clues, typical], np.r_[right, False, True])
