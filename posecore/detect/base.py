@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -66,6 +66,17 @@ class Detector(Protocol):
         """(2,) above 0 if the upper body's, and the lower body's, own sides are likely not the observer's."""
 
 
+@runtime_checkable
+class Aimed(Detector, Protocol):
+    """A detector that sees a whole person at once, in a crop that it aims at their expected pose.
+
+    It finds their size and their own sides itself, and it need not see every frame to keep hold of them.
+    """
+
+    def glance(self, image: np.ndarray, expected: Sighting, turn: int) -> Sighting:
+        """One look at the expected pose. Each `turn` looks in another way, and so makes other errors."""
+
+
 def overlap(a: np.ndarray, b: np.ndarray) -> float:
     """The share of the smaller of two boxes that the other covers."""
     shared = np.maximum(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0).prod()
@@ -81,6 +92,17 @@ def different_people(sightings: Sequence[Sighting], count: int) -> list[Sighting
         if all(overlap(sighting.box, better.box) <= SAME_PERSON_OVERLAP for better in kept):
             kept.append(sighting)
     return kept
+
+
+def same_pose(a: Sighting, b: Sighting) -> bool:
+    return bool(np.median(np.linalg.norm(a.xy - b.xy, axis=1)) < 0.75 * max(a.part_size, b.part_size))
+
+
+def prominence(image: np.ndarray, sighting: Sighting) -> float:
+    """On the scale of scores: clear, large and central."""
+    size = np.array(image.shape[1::-1])
+    off_centre = np.abs(np.clip(sighting.xy, 0, size).mean(axis=0) / size - 0.5)
+    return float(sighting.score + 0.6 * np.log2(sighting.part_size) - off_centre @ [1.5, 0.75])
 
 
 def stands_out(detector: Detector, image: np.ndarray, sighting: Sighting) -> bool:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
-from posecore.detect.base import SURE, completed, in_box, overlap, stands_out
+from posecore.detect.base import SURE, completed, in_box, overlap, prominence, stands_out
 from posecore.detect.sides import has_sides, swap_orders, turned_away
 from posecore.errors import InputError
 from posecore.poses import Poses, Track, torso_sizes
@@ -77,13 +77,6 @@ def depth_of(image: np.ndarray, part_size: float) -> int:
 
 def look_around(detector: Detector, image: np.ndarray, sizes: np.ndarray, people: int) -> list[Sighting]:
     return detector.scan(image, np.array([0, 0, *image.shape[1::-1]], float), list(sizes), people)
-
-
-def prominence(image: np.ndarray, sighting: Sighting) -> float:
-    """On the scale of scores: clear, large and central."""
-    size = np.array(image.shape[1::-1])
-    off_centre = np.abs(np.clip(sighting.xy, 0, size).mean(axis=0) / size - 0.5)
-    return float(sighting.score + 0.6 * np.log2(sighting.part_size) - off_centre @ [1.5, 0.75])
 
 
 Found = tuple[int, np.ndarray, Sighting]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from posecore.detect import Detector, Sighting
+from posecore.detect.base import Aimed
 from posecore.features.flow import Glimpse
 from posecore.features.pyramid import level_scale
 
@@ -31,6 +32,7 @@ class Follower:
         self._detector = detector
         self._glimpse = Glimpse.around(image, sighting.xy, sighting.part_size)
         self._steps, self._growing = 0, 1
+        self._aimed = isinstance(detector, Aimed)
         self._size_limits = _SMALLEST_PART, max(image.shape[:2]) / 2.5
 
     def step(self, image: np.ndarray, others: Sequence[Sighting]) -> Step:
@@ -40,6 +42,10 @@ class Follower:
         xy, matched = self._glimpse.carry(last.xy, glimpse)
         expected, pull = replace(last, xy=xy), PULL * matched
         found = self._detector.follow(image, expected, pull, others)
+        self._glimpse = glimpse
+        if self._aimed:
+            self.sighting = found
+            return Step(found, xy)
         self._steps += 1
         if self._steps % RESIZE_EVERY == 0:
             size = float(np.clip(last.part_size * level_scale(LEVEL_STEP * self._growing), *self._size_limits))
@@ -51,5 +57,4 @@ class Follower:
         # The search's grid is coarse, and the motion is fine: where they agree, the truth is between them.
         apart = np.square(found.xy - xy).sum(axis=1) / (0.3 * found.part_size) ** 2
         self.sighting = replace(found, xy=found.xy + (BLEND * matched * np.exp(-apart / 2))[:, None] * (xy - found.xy))
-        self._glimpse = glimpse
         return Step(self.sighting, xy)

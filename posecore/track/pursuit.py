@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from posecore.detect import Detector, Sighting
+from posecore.detect.base import same_pose
 from posecore.track.finding import is_free
 from posecore.track.following import Follower
 from posecore.track.looks import colours_of
@@ -49,7 +50,7 @@ class Pursuit:
             self._since_wider = 0
             if better := self._search_wider(image, sighting, others):
                 sighting, self.follower = better, Follower(self._detector, image, better)
-        if not self.persists and any(_same_pose(sighting, other) for other in others):
+        if not self.persists and any(same_pose(sighting, other) for other in others):
             self.lose()  # traced back to where they came out from behind someone
             return
         self.trail.note_motion(frame - self._direction, frame, step.expected)
@@ -89,7 +90,3 @@ class Pursuit:
         if best and merit(best) > merit(sighting) + 0.4 and self.likeness(image, best) > KNOWN_AGAIN:
             return best
         return None
-
-
-def _same_pose(a: Sighting, b: Sighting) -> bool:
-    return bool(np.median(np.linalg.norm(a.xy - b.xy, axis=1)) < 0.75 * max(a.part_size, b.part_size))

@@ -76,7 +76,8 @@ class Crop:
         return (xy - self.centre) @ self.axes.T / self.side**2 + 0.5
 
     def picture(self, image: np.ndarray, pixels: int, border: int) -> np.ndarray:
-        return cut_out(image, np.c_[self.axes.T / pixels, self.to_pixels(np.zeros(2))], pixels, pixels, border)
+        first_pixel = self.to_pixels(np.full(2, 0.5 / pixels))
+        return cut_out(image, np.c_[self.axes.T / pixels, first_pixel], pixels, pixels, border)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,8 +136,8 @@ class Networks:
             left = left[1:][~same[1:]]
         return found
 
-    def look(self, image: np.ndarray, crop: Crop, border: int = cv2.BORDER_REPLICATE) -> Look:
-        values, presence, heat = self._landmarks.run(crop.picture(image, _LANDMARK_SIDE, border), 0)
+    def look(self, image: np.ndarray, crop: Crop) -> Look:
+        values, presence, heat = self._landmarks.run(crop.picture(image, _LANDMARK_SIDE, cv2.BORDER_REPLICATE), 0)
         order = _MIRROR if crop.mirrored else slice(len(LANDMARKS))
         values = values.reshape(-1, 5)[order]
         regressed = crop.to_pixels(values[:, :2] / _LANDMARK_SIDE)

@@ -23,7 +23,8 @@ class Model:
                 first = self._interpreter()
         except RuntimeError as error:
             raise ValueError(str(error)) from error
-        if [(tuple(one["shape"]), one["dtype"]) for one in first.get_input_details()] != [((1, side, side, 3), "f4")]:
+        inputs = [(tuple(one["shape"]), one["dtype"]) for one in first.get_input_details()]
+        if inputs != [((1, side, side, 3), np.float32)]:
             raise ValueError(f"it does not take a picture of {side}x{side}")
         self._input = first.get_input_details()[0]["index"]
         self._outputs = [one["index"] for one in first.get_output_details()]

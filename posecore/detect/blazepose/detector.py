@@ -1,0 +1,165 @@
+"""BlazePose behind the `Detector` protocol."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from posecore.detect.base import SURE, Sighting, overlap, prominence, same_pose
+from posecore.detect.blazepose.aiming import LIMBS, PARTS_A_CROP, crop_around, same_aim, tiles
+from posecore.detect.blazepose.networks import LANDMARKS, Crop, Networks
+from posecore.detect.blazepose.readout import PARTS, Reading, Readout, rows
+from posecore.detect.consensus import consensus
+from posecore.features.view import View
+from posecore.skeleton import BODY14
+from posecore.threads import all_cores
+
+VARIED = [
+    (1.0, 0.0, True),
+    (0.9, 0.15, False),
+    (1.04, -0.15, True),
+    (0.97, -0.2, False),
+    (0.88, 0.05, True),
+    (1.06, 0.1, False),
+    (0.95, 0.25, True),
+    (0.86, -0.1, False),
+]
+"""Zoom, turn and mirroring of further looks. Each makes other errors, which a vote then outweighs."""
+_SCORED = rows(LANDMARKS, "nose", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+_SCENERY_PEAK = 0.42
+"""The mean peak that the network finds in one picture without people in a hundred."""
+_LEAST_HEAD = 0.2
+_PARTS_A_WINDOW = 22
+"""The person network finds people down to about a third of its window."""
+_MOST_WINDOWS, _MOST_BLIND_CROPS = 80, 12
+_SETTLING_LOOKS = 4
+_CONVINCING = 1.1
+_SMALLEST_CROP = 24.0
+
+
+class BlazePoseDetector:
+    skeleton, joints, threshold = PARTS, BODY14, 0.0
+
+    def __init__(self, networks: Networks, readout: Readout) -> None:
+        self.networks, self._readout = networks, readout
+
+    def search(self, image: np.ndarray, people: int) -> list[Sighting]:
+        """The most prominent people come first, each as the consensus of several looks."""
+        frame = np.array([0, 0, *image.shape[1::-1]], float)
+        (whole,) = tiles(frame, frame.max())
+        turned = [whole.varied(turn=quarter * math.pi / 2) for quarter in (1, 2, 3)]
+        halves, quarters = (tiles(frame, frame.max() / n) if frame.max() > 160 * n else [] for n in (2, 4))
+        blind = [whole.varied(1.1), whole.varied(0.8), *tiles(frame, frame[2:].min())[:_MOST_BLIND_CROPS]]
+        stages = [([whole], blind[:1]), ([*turned, *halves], blind[1:]), (quarters, turned)]
+        with all_cores() as pool:
+            found: list[Sighting] = []
+            for windows, crops in stages:
+                found += self._settled(image, [*self._heads(image, windows, people + 1, pool), *crops], found, pool)
+                if len(_different([one for one in found if one.score > _CONVINCING])) >= people:
+                    break
+            found = sorted(_different(found), key=lambda one: (one.score < 0, -prominence(image, one)))[:people]
+            return [self._agreed(image, one, pool) if one.score > 0 or one is found[0] else one for one in found]
+
+    def scan(self, image: np.ndarray, box: np.ndarray, part_sizes: Sequence[float], people: int) -> list[Sighting]:
+        longest = max(*(box[2:] - box[:2]), _SMALLEST_CROP)
+        smallest = min(part_sizes, default=longest)
+        sides = [longest]
+        while sides[-1] > 1.2 * _PARTS_A_WINDOW * smallest:
+            sides.append(max(sides[-1] / 2, _PARTS_A_WINDOW * smallest))
+        sides = [side for side in sides if side < 4 * _PARTS_A_WINDOW * max(part_sizes, default=longest)]
+        windows = [window for side in sides for window in tiles(box, side)][:_MOST_WINDOWS]
+        with all_cores() as pool:
+            found = self._settled(image, self._heads(image, windows, people + 1, pool), [], pool)
+            if not any(one.score > _CONVINCING for one in found):  # a head may be hidden, or turned away
+                blind: list[Crop] = []
+                for size in sorted(part_sizes, reverse=True)[(len(part_sizes) - 1) % 3 :: 3]:
+                    if len(more := blind + tiles(box, PARTS_A_CROP * size)) <= _MOST_BLIND_CROPS:
+                        blind = more
+                found += self._settled(image, blind or tiles(box, longest), found, pool, most=3)
+        return _different(found)[:people]
+
+    def follow(self, image: np.ndarray, expected: Sighting, pull: np.ndarray, others: Sequence[Sighting]) -> Sighting:
+        crop = _aim(expected)
+        found = self.sight(image, crop)
+        if found.score < SURE or not same_aim(crop, _aim(found)):
+            again = self.sight(image, _aim(found).varied(mirror=True) if found.score > 0 else crop.varied(mirror=True))
+            found = max(found, again, key=lambda one: one.score)
+        if any(same_pose(found, other) and not same_pose(expected, other) for other in others):
+            # The network went for someone else, so this person is where their motion took them.
+            return replace(expected, chances=expected.chances / 2, score=self.threshold - SURE)
+        return found
+
+    def glance(self, image: np.ndarray, expected: Sighting, turn: int) -> Sighting:
+        return self.sight(image, _aim(expected).varied(*VARIED[turn % len(VARIED)]))
+
+    def guided(self, image: np.ndarray, view: View, bonus: np.ndarray) -> Sighting:
+        """The network takes no hints, so the view only says where to look."""
+        middle = view.to_pixels(np.array([view.columns - 1, view.rows - 1]) / 2)
+        crop = Crop(middle, view.spacing * max(view.columns, view.rows), view.angle)
+        return self._settle(image, self.sight(image, crop))
+
+    def swap_gains(self, image: np.ndarray, sighting: Sighting) -> np.ndarray:
+        """Its sides are the person's own already."""
+        return np.full(2, -0.2 * sighting.chances[LIMBS].mean())
+
+    def sight(self, image: np.ndarray, crop: Crop) -> Sighting:
+        """One look. Its score is on the part model's scale, on which the tracker's limits are set."""
+        look = self.networks.look(image, crop)
+        reading = Reading.of(look)
+        xy, chances = self._readout.parts(reading)
+        inside = ((reading.xy[_SCORED] >= 0) & (reading.xy[_SCORED] < image.shape[1::-1])).all(axis=1)
+        peak = reading.peaks[_SCORED] @ inside / max(inside.sum(), 4)
+        score = 2 * math.tanh(3 * (peak - _SCENERY_PEAK)) + 0.5 * (look.presence - 1)
+        side = math.sqrt(Crop.of_circle(*look.regressed[-2:]).side * crop_around(xy).side)
+        return Sighting(xy, chances, score, np.clip(side, _SMALLEST_CROP, 6 * max(image.shape)) / PARTS_A_CROP)
+
+    def _heads(self, image: np.ndarray, windows: Sequence[Crop], most: int, pool: Executor) -> list[Crop]:
+        """The crops of the likeliest different people whom the person network sees in any of the windows."""
+        seen = pool.map(lambda window: self.networks.people(image, window, _LEAST_HEAD), windows)
+        crops: list[Crop] = []
+        for _, crop in sorted((one for some in seen for one in some), key=lambda one: -one[0]):
+            if len(crops) < 2 * most and not any(same_aim(crop, other) for other in crops):
+                crops.append(crop)
+        return crops
+
+    def _settled(
+        self, image: np.ndarray, crops: Sequence[Crop], known: Sequence[Sighting], pool: Executor, most: int = 100
+    ) -> list[Sighting]:
+        """What the crops show. Only the `most` promising are looked at again, and none that shows a known pose."""
+        fresh: list[Sighting] = []
+        for one in sorted(pool.map(partial(self.sight, image), crops), key=lambda one: -one.score):
+            if not any(same_pose(one, other) and other.score > one.score for other in (*known, *fresh)):
+                fresh.append(one)
+        return list(pool.map(partial(self._settle, image), fresh[:most]))
+
+    def _settle(self, image: np.ndarray, sighting: Sighting) -> Sighting:
+        """Aim at what was seen, until the aim stays put or nothing comes of it."""
+        best = sighting
+        for number in range(_SETTLING_LOOKS):
+            crop = _aim(sighting)
+            sighting = self.sight(image, crop.varied(mirror=number % 2 == 0))
+            best = max(best, sighting, key=lambda one: one.score)
+            if same_aim(crop, _aim(sighting)) or best.score < -0.8:
+                break
+        return best
+
+    def _agreed(self, image: np.ndarray, sighting: Sighting, pool: Executor) -> Sighting:
+        return consensus(PARTS, [sighting, *pool.map(partial(self.glance, image, sighting), range(len(VARIED) - 2))])
+
+
+def _aim(sighting: Sighting) -> Crop:
+    crop = crop_around(sighting.xy)
+    return replace(crop, side=max(PARTS_A_CROP * sighting.part_size, 0.85 * crop.side))
+
+
+def _different(sightings: Sequence[Sighting]) -> list[Sighting]:
+    """Best first. The network tells overlapping people apart, so only a doubtful pose goes for lying on a better."""
+    kept: list[Sighting] = []
+    for one in sorted(sightings, key=lambda one: -one.score):
+        limit = 0.85 if one.score > _CONVINCING else 0.5
+        if not any(same_pose(one, other) or overlap(one.box, other.box) > limit for other in kept):
+            kept.append(one)
+    return kept
