@@ -7,19 +7,18 @@ from typing import Any
 
 import orjson
 from apiflask import APIFlask, HTTPError
-from flask import render_template, request
+from flask import redirect, render_template, request, url_for
 from flask.json.provider import JSONProvider
 from sqlalchemy.exc import OperationalError
 
 from posecore.errors import InputError
 from webapp import pages
-from webapp.api import clips, edits, exports, jobs, labels, models, poses, review, scores, uploads
+from webapp.api import accounts, clips, edits, exports, jobs, labels, models, poses, review, scores, team, uploads
 from webapp.assets import asset_folder
 from webapp.context import Services
 from webapp.security import protect
 from webapp.store.project import Project
-
-MAX_JSON_BYTES = 2**20
+from webapp.team.exposure import Exposure
 
 
 class _Json(JSONProvider):
@@ -32,7 +31,7 @@ class _Json(JSONProvider):
         return orjson.loads(s)
 
 
-def create_app(project: Project, wake: Callable[..., None]) -> APIFlask:
+def create_app(project: Project, wake: Callable[..., None], exposure: Exposure | None = None) -> APIFlask:
     """`wake(lane, *note)` is called whenever there is background work for that lane."""
     mimetypes.add_type("text/javascript", ".js")  # some Windows registries say text/plain, which browsers refuse
     app = APIFlask(
@@ -45,14 +44,13 @@ def create_app(project: Project, wake: Callable[..., None]) -> APIFlask:
         static_url_path="/static",
     )
     app.json = _Json(app)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_JSON_BYTES
-    app.extensions["posemend"] = Services(project, wake)
+    app.extensions["posemend"] = Services(project, wake, exposure or Exposure())
     protect(app)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(scores.page)
-    for topic in (clips, edits, exports, jobs, labels, models, poses, review, scores, uploads):
+    for topic in (accounts, clips, edits, exports, jobs, labels, models, poses, review, scores, team, uploads):
         app.register_blueprint(topic.blueprint, url_prefix="/api")
-    app.error_processor(lambda error: _failure(_message(error), error.status_code))
+    app.error_processor(lambda error: _failure(_message(error), error.status_code, error.headers))
     app.register_error_handler(InputError, lambda error: _failure(str(error), 422))
     app.register_error_handler(OSError, lambda error: _failure(f"The project's disk failed: {error.strerror}", 503))
     app.register_error_handler(OperationalError, lambda error: _failure(f"The database failed: {error.orig}", 503))
@@ -64,7 +62,9 @@ def _message(error: HTTPError) -> str:
     return "; ".join(faults[:3]) or str(error.message)
 
 
-def _failure(message: str, status: int) -> tuple[dict[str, str] | str, int]:
+def _failure(message: str, status: int, headers: Any = None) -> Any:
     if request.path.startswith("/api/"):
-        return {"message": message}, status
+        return {"message": message}, status, headers or {}
+    if status == 401:
+        return redirect(url_for("pages.login", next=request.full_path.removesuffix("?")))
     return render_template("error.html", message=message), status

@@ -1,24 +1,32 @@
-"""What the views share, and the loaders that answer 404."""
+"""What the views share, and the loaders, which answer 404 and keep a labeller to their own clips."""
 
-import getpass
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from apiflask import abort
-from flask import current_app
+from flask import current_app, has_request_context
+from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from webapp.jobs import LANES
+from webapp.store import jobs
 from webapp.store.project import Project
 from webapp.store.tables import ClipRow, Job
+from webapp.store.team_tables import User
+from webapp.store.team_work import clips_of, is_assigned
+from webapp.team.callers import caller, local_name, require
+from webapp.team.exposure import Exposure
 
 if TYPE_CHECKING:
     from posecore.video import ClipCache, StoredClip
     from webapp.review import KnownSlips
+    from webapp.team.throttle import Throttle
 
-_LARGEST_ID = 2**63 - 1
+_LARGEST_ID = 2**31 - 1
+_LABELLERS_JOBS = ("find", "track", "correct", "propagate", "score")
 
 
 @dataclass
@@ -26,6 +34,7 @@ class Services:
     project: Project
     wake: Callable[..., None]
     """`wake(lane, *note)` tells a lane's worker that there is work."""
+    exposure: Exposure
     slips: "KnownSlips" = field(default_factory=dict)
     _videos: "ClipCache | None" = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -38,6 +47,12 @@ class Services:
                 self._videos = ClipCache()
         return self._videos.get(self.project.media(clip.media))
 
+    @cached_property
+    def throttle(self) -> "Throttle":
+        from webapp.team.throttle import Throttle  # slow to load, and only a login needs it
+
+        return Throttle()
+
     def start(self, job: Job) -> None:
         """Call once the job is committed."""
         self.wake(next(lane for lane, kinds in LANES.items() if job.kind in kinds))
@@ -49,19 +64,42 @@ def services() -> Services:
 
 
 def author() -> str:
-    """Who is labelling: with no accounts, whoever runs the server."""
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return "local"
+    """Who is labelling: the account, or else whoever runs the server or the command."""
+    return caller().name if has_request_context() else local_name()
+
+
+def listed_clips() -> ColumnElement[bool]:
+    """Which clips the caller's lists hold: those assigned to a labeller, and for others all but the blind passes."""
+    only = caller().limited_by("reviewer")
+    return ClipRow.blind_pass_of.is_(None) if only is None else ClipRow.id.in_(clips_of(only))
+
+
+def visible_jobs(session: Session, clip: ClipRow | None = None) -> Sequence[Job]:
+    """The noteworthy jobs of a clip or the project. A labeller sees those that they could have started."""
+    found = jobs.noteworthy(session, clip)
+    if not found or (only := caller().limited_by("reviewer")) is None:
+        return found
+    own = set(session.scalars(clips_of(only)))
+    return [job for job in found if job.clip_id in own and job.kind in _LABELLERS_JOBS]
 
 
 def load_clip(session: Session, clip_id: int, *, even_deleted: bool = False) -> ClipRow:
     clip = session.get(ClipRow, min(clip_id, _LARGEST_ID))
     if clip is None or (clip.deleted and not even_deleted):
         abort(404, f"There is no clip {clip_id}")
+    if (only := caller().limited_by("reviewer")) and not is_assigned(session, clip, only):
+        abort(403, f"Clip {clip_id} is not assigned to you")
     return clip
 
 
 def load_job(session: Session, job_id: int) -> Job:
-    return session.get(Job, min(job_id, _LARGEST_ID)) or abort(404, f"There is no job {job_id}")
+    job = session.get(Job, min(job_id, _LARGEST_ID)) or abort(404, f"There is no job {job_id}")
+    if job.clip_id is None or job.kind not in _LABELLERS_JOBS:
+        require("reviewer")
+    else:
+        load_clip(session, job.clip_id, even_deleted=True)
+    return job
+
+
+def load_user(session: Session, user_id: int) -> User:
+    return session.get(User, min(user_id, _LARGEST_ID)) or abort(404, f"There is no user {user_id}")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from posecore.propagate import Slip, find_slips, review_queue
@@ -23,11 +23,9 @@ KnownSlips = dict[int, tuple[int, list[Slip]]]
 """By person id: their `inputs` when they were last checked, and what was found."""
 
 
-def suggestions(session: Session, clip: ClipRow | None, limit: int) -> list[dict[str, Any]]:
-    """The best frames of a clip or of the project. Only the `limit` most doubtful blocks are read."""
-    doubtful = select(Person, Summary.block).join(Summary).join(ClipRow).where(~Person.deleted, ~ClipRow.deleted)
-    if clip is not None:
-        doubtful = doubtful.where(Person.clip_id == clip.id)
+def suggestions(session: Session, among: ColumnElement[bool], limit: int) -> list[dict[str, Any]]:
+    """The best frames of the clips that meet a condition. Only the `limit` most doubtful blocks are read."""
+    doubtful = select(Person, Summary.block).join(Summary).join(ClipRow).where(~Person.deleted, among)
     blocks = defaultdict(list)
     for person, block in session.execute(doubtful.where(Summary.doubt > 0).order_by(Summary.doubt.desc()).limit(limit)):
         blocks[person].append([block, block])

@@ -13,38 +13,34 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import select
-from waitress.server import create_server
 
 from posecore.errors import InputError
-from webapp.api.uploads import MAX_UPLOAD_BYTES
 from webapp.app import create_app
 from webapp.jobs.supervisor import Supervisor
 from webapp.pauses import keep_pauses_short
-from webapp.security import is_loopback
 from webapp.store.jobs import ACTIVE
 from webapp.store.project import Project
 from webapp.store.tables import Job
+from webapp.team.exposure import Exposure
+from webapp.team.listening import http_server
 
 DEFAULT_PORTS = range(8740, 8760)
 _DAY = 24 * 3600
 
 
-def serve(folder: Path, host: str, port: int | None, on_ready: Callable[[str], None]) -> None:
+def serve(folder: Path, exposure: Exposure, port: int | None, on_ready: Callable[[str], None]) -> None:
     """Serve until interrupted. `on_ready` gets the address. With no `port`, the first free default one is taken."""
-    if not is_loopback(host):
-        raise InputError(
-            f"{host}: Posemend has no accounts, so it serves only this machine (127.0.0.1, ::1 or localhost); "
-            "reach it from another through an SSH tunnel"
-        )
+    exposure.check(folder)
+    host = exposure.host
     with _listen(host, port) as listener, Project(folder, create=True) as project, _only_server(project):
         _sweep(project)
         supervisor = Supervisor(project)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page's burst of requests is no cause to warn
-        server = create_server(
-            create_app(project, supervisor.wake),
-            sockets=[listener],
+        server = http_server(
+            create_app(project, supervisor.wake, exposure),
+            listener,
+            exposure,
             threads=8,
-            max_request_body_size=MAX_UPLOAD_BYTES,
             recv_bytes=2**18,
             ident="Posemend",
         )

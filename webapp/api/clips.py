@@ -9,8 +9,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from webapp.api.shapes import clip_shape, edit_shape, job_shape, skeleton_shape
-from webapp.context import author, load_clip, services
-from webapp.store import jobs, log, ranges
+from webapp.api.team import team_state
+from webapp.context import author, listed_clips, load_clip, services, visible_jobs
+from webapp.store import log, ranges
 from webapp.store.clips import people_of
 from webapp.store.inputs import Number
 from webapp.store.models import detectable
@@ -19,6 +20,7 @@ from webapp.store.skeleton_editing import Definition, save_skeleton
 from webapp.store.skeletons import all_skeletons
 from webapp.store.tables import BLOCK, ClipRow, Person, Summary
 from webapp.store.values import AWAY
+from webapp.team.roles import allow
 
 _LONGEST_WAIT, _WAIT_STEP = 0.5, 0.008
 
@@ -31,19 +33,21 @@ class Since(BaseModel):
 
 
 @blueprint.get("/project")
+@allow("labeller")
 def project() -> dict[str, Any]:
     """The clips, the skeletons to choose from, and the jobs worth showing."""
     with services().project.read() as session:
-        clips = session.scalars(select(ClipRow).order_by(ClipRow.id))
+        clips = session.scalars(select(ClipRow).where(listed_clips()).order_by(ClipRow.id))
         return {
             "name": services().project.folder.name,
             "clips": [clip_shape(clip) for clip in clips],
             "skeletons": [skeleton_shape(row) for row in all_skeletons(session).values()],
-            "jobs": [job_shape(job) for job in jobs.noteworthy(session)],
+            "jobs": [job_shape(job) for job in visible_jobs(session)],
         }
 
 
 @blueprint.post("/skeletons")
+@allow("admin")
 @blueprint.input(Definition, arg_name="body")
 def define_skeleton(body: Definition) -> dict[str, Any]:
     """Define a skeleton, or change one for all the clips that use it."""
@@ -52,6 +56,7 @@ def define_skeleton(body: Definition) -> dict[str, Any]:
 
 
 @blueprint.get("/clips/<int:clip_id>")
+@allow("labeller")
 @blueprint.input(Since, location="query", arg_name="query")
 def clip_state(clip_id: int, query: Since) -> dict[str, Any]:
     """A clip with its people and jobs, and the summaries of the blocks that changed after version `since`."""
@@ -67,7 +72,8 @@ def clip_state(clip_id: int, query: Since) -> dict[str, Any]:
             "body": skeleton_shape(clip.skeleton),
             "detectable": detectable(session, clip),
             "people": [_person(session, person, query.since) for person in people_of(session, clip)],
-            "jobs": [job_shape(job) for job in jobs.noteworthy(session, clip)],
+            "jobs": [job_shape(job) for job in visible_jobs(session, clip)],
+            **team_state(session, clip),
             "undo": undo and edit_shape(undo),
             "redo": redo and edit_shape(redo),
         }

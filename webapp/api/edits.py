@@ -1,16 +1,22 @@
 """Making edits, and reading the log."""
 
 import secrets
+from dataclasses import replace
 from typing import Any
 
 from apiflask import APIBlueprint, abort
 from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
 
+from posecore.errors import InputError
 from webapp.api.shapes import edit_shape
 from webapp.context import author, load_clip, services
 from webapp.store import log
 from webapp.store.inputs import Number, OnPerson, Strict, frames_in, person_in
 from webapp.store.operations import Operation
+from webapp.store.tables import ClipRow
+from webapp.team.callers import caller
+from webapp.team.roles import allow
 
 blueprint = APIBlueprint("edits", __name__)
 
@@ -33,6 +39,7 @@ class Page(BaseModel):
 
 
 @blueprint.post("/clips/<int:clip_id>/edits")
+@allow("labeller")
 @blueprint.input(NewEdit, arg_name="body")
 def make_edit(clip_id: int, body: NewEdit) -> dict[str, Any]:
     """Make an edit. It is on disk when the answer comes. If its `kind` is `conflict`, it is kept but not applied."""
@@ -43,14 +50,25 @@ def make_edit(clip_id: int, body: NewEdit) -> dict[str, Any]:
         edit = log.already_made(session, body.key)
         if edit is None:
             sender = log.Sender(author(), body.client, body.key, body.base)
-            edit = log.commit(session, clip, sender, body.operation.draft(session, clip, sender.author))
+            edit = log.commit(session, clip, sender, _permitted(body.operation, session, clip))
     services().wake("live")
     if getattr(body.operation, "start", None):
         services().wake("poses")
     return {"edit": edit and edit_shape(edit), "version": clip.version}
 
 
+def _permitted(operation: Operation, session: Session, clip: ClipRow) -> log.Draft:
+    """A clip's own settings are a reviewer's to change, so a labeller who goes back in its history leaves them."""
+    draft = operation.draft(session, clip, author())
+    if caller().can("reviewer"):
+        return draft
+    if operation.type == "set_clip":
+        raise InputError(f"{clip.name}: only a reviewer may rename, trim or delete it, or change its stride")
+    return replace(draft, changes=[change for change in draft.changes if change["what"] != "clip"])
+
+
 @blueprint.post("/clips/<int:clip_id>/prepare")
+@allow("labeller")
 @blueprint.input(Intent, arg_name="body")
 def prepare(clip_id: int, body: Intent) -> dict[str, Any]:
     """Say that a pose is about to be edited, so that the frames around it are recomputed sooner. It changes nothing."""
@@ -62,6 +80,7 @@ def prepare(clip_id: int, body: Intent) -> dict[str, Any]:
 
 
 @blueprint.get("/clips/<int:clip_id>/edits")
+@allow("labeller")
 @blueprint.input(Page, location="query", arg_name="query")
 def history(clip_id: int, query: Page) -> dict[str, Any]:
     """The log, from the newest entry or from just `before` a revision."""

@@ -13,11 +13,13 @@ from webapp.context import load_job, services
 from webapp.export_request import ExportRequest, chosen_clips, target_skeleton
 from webapp.store import jobs
 from webapp.store.skeletons import all_skeletons
+from webapp.team.roles import allow
 
 blueprint = APIBlueprint("exports", __name__)
 
 
 @blueprint.get("/exports/choices")
+@allow("reviewer")
 @blueprint.input(Scope, location="query", arg_name="query")
 def choices(query: Scope) -> dict[str, Any]:
     """The formats and skeletons, and how many poses of each clip are `human`, `reviewed`, and there in `all`."""
@@ -32,6 +34,7 @@ def choices(query: Scope) -> dict[str, Any]:
 
 
 @blueprint.post("/exports")
+@allow("reviewer")
 @blueprint.input(ExportRequest, arg_name="body")
 def new_export(body: ExportRequest) -> Answer:
     """Start an export. The finished job's result has the number of `poses`, and `notes`."""
@@ -47,6 +50,7 @@ def new_export(body: ExportRequest) -> Answer:
 
 
 @blueprint.get("/exports/<int:job_id>.zip")
+@allow("reviewer")
 def download(job_id: int) -> Response:
     """The zip that a finished export job wrote."""
     with services().project.read() as session:

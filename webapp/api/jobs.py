@@ -18,6 +18,7 @@ from webapp.store.models import detectable
 from webapp.store.runs import runs_of
 from webapp.store.tables import ClipRow, Job, Person
 from webapp.store.values import machine_values
+from webapp.team.roles import allow
 
 blueprint = APIBlueprint("jobs", __name__)
 Answer = tuple[dict[str, Any], int]
@@ -46,6 +47,7 @@ def started(job: Job) -> Answer:
 
 
 @blueprint.post("/clips/<int:clip_id>/track")
+@allow("labeller")
 @blueprint.input(Tracking, arg_name="body")
 def track(clip_id: int, body: Tracking) -> Answer:
     """Track one person, or everyone, and then correct. A `start` where their track has a gap fills only that gap."""
@@ -82,6 +84,7 @@ def _track_from(session: Session, person: Person, start: Start, how: dict[str, A
 
 
 @blueprint.post("/clips/<int:clip_id>/find")
+@allow("labeller")
 @blueprint.input(Search, arg_name="body")
 def find(clip_id: int, body: Search) -> Answer:
     """Add and track everyone on a frame who has no pose there yet. The job's result says how many were `added`."""
@@ -96,6 +99,7 @@ def find(clip_id: int, body: Search) -> Answer:
 
 
 @blueprint.post("/clips/<int:clip_id>/correct")
+@allow("labeller")
 @blueprint.input(Correction, arg_name="body")
 def correct(clip_id: int, body: Correction) -> Answer:
     """Correct the tracked poses again, learning from the labels so far."""
@@ -124,6 +128,7 @@ def _chosen(session: Session, clip: ClipRow, person_id: int | None) -> list[Pers
 
 
 @blueprint.get("/jobs/<int:job_id>")
+@allow("labeller")
 def job_state(job_id: int) -> dict[str, Any]:
     """A job's status, progress and result."""
     with services().project.read() as session:
@@ -131,6 +136,7 @@ def job_state(job_id: int) -> dict[str, Any]:
 
 
 @blueprint.delete("/jobs/<int:job_id>")
+@allow("labeller")
 def cancel(job_id: int) -> dict[str, Any]:
     """Cancel a job, or dismiss one that is over. Its upload or its export's file goes with it."""
     with services().project.write() as session:
@@ -144,6 +150,7 @@ def cancel(job_id: int) -> dict[str, Any]:
 
 
 @blueprint.post("/jobs/<int:job_id>/hurry")
+@allow("labeller")
 def hurry(job_id: int) -> dict[str, Any]:
     """Put a waiting job ahead of routine ones. The editor does this for the clip that it opens."""
     with services().project.write() as session:
@@ -151,6 +158,7 @@ def hurry(job_id: int) -> dict[str, Any]:
 
 
 @blueprint.post("/jobs/<int:job_id>/retry")
+@allow("labeller")
 def retry(job_id: int) -> Answer:
     """Run a failed job again."""
     with services().project.write() as session:

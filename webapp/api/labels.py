@@ -10,6 +10,7 @@ from webapp.api.shapes import edit_shape
 from webapp.api.uploads import upload_folder
 from webapp.context import author, load_clip, services
 from webapp.import_request import ImportRequest
+from webapp.team.roles import allow
 
 if TYPE_CHECKING:
     from webapp.label_import import LabelImport
@@ -32,6 +33,7 @@ def _import(clip_id: int, upload: str, body: ImportRequest) -> "LabelImport":
 
 
 @blueprint.post("/clips/<int:clip_id>/imports/<upload>/preview")
+@allow("reviewer")
 @blueprint.input(ImportRequest, arg_name="body")
 def preview(clip_id: int, upload: str, body: ImportRequest) -> dict[str, Any]:
     """What was read and skipped, and how joints, frames and people map. A `question` names a field to fill in."""
@@ -39,6 +41,7 @@ def preview(clip_id: int, upload: str, body: ImportRequest) -> dict[str, Any]:
 
 
 @blueprint.post("/clips/<int:clip_id>/imports/<upload>")
+@allow("reviewer")
 @blueprint.input(ImportRequest, arg_name="body")
 def apply(clip_id: int, upload: str, body: ImportRequest) -> dict[str, Any]:
     """Import the upload as one edit, which is null if it changes nothing. The upload is then gone."""

@@ -14,6 +14,7 @@ from webapp.store.inputs import Number
 from webapp.store.runs import read_layer, read_run, runs_of
 from webapp.store.tables import BLOCK, Person
 from webapp.store.values import SOURCES, current_values, rejected
+from webapp.team.roles import allow
 
 blueprint = APIBlueprint("poses", __name__)
 
@@ -30,6 +31,7 @@ class Window(BaseModel):
 
 
 @blueprint.get("/clips/<int:clip_id>/frames/<int:frame>.jpg")
+@allow("labeller")
 @blueprint.input(Picture, location="query", arg_name="query")
 def picture(clip_id: int, frame: int, query: Picture) -> Response:
     """A frame, at full size or with `size` as its longer side. With the clip's `media` given, browsers may keep it."""
@@ -44,6 +46,7 @@ def picture(clip_id: int, frame: int, query: Picture) -> Response:
 
 
 @blueprint.get("/clips/<int:clip_id>/times")
+@allow("labeller")
 def times(clip_id: int) -> dict[str, Any]:
     """When each frame is shown, in seconds after the first."""
     with services().project.read() as session:
@@ -52,6 +55,7 @@ def times(clip_id: int) -> dict[str, Any]:
 
 
 @blueprint.get("/clips/<int:clip_id>/poses")
+@allow("labeller")
 @blueprint.input(Window, location="query", arg_name="query")
 def poses(clip_id: int, query: Window) -> dict[str, Any]:
     """Everyone's current values on `count` frames from `first`; with `layers`, also the tracked and corrected poses."""

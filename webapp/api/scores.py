@@ -18,6 +18,8 @@ from webapp.store import jobs
 from webapp.store.clips import all_clips
 from webapp.store.inputs import Number
 from webapp.store.tables import ClipRow, Job
+from webapp.team.callers import require
+from webapp.team.roles import allow
 
 if TYPE_CHECKING:
     from webapp.scoring import ProjectScores
@@ -29,8 +31,15 @@ page = APIBlueprint("score_page", __name__, enable_openapi=False)
 class Scope(BaseModel):
     clip: Number | None = None
 
+    def one_clip(self, session: Session) -> ClipRow | None:
+        """None for the whole project, which a labeller may not see."""
+        if self.clip is not None:
+            return load_clip(session, self.clip)
+        require("reviewer")
+        return None
+
     def clips(self, session: Session) -> Sequence[ClipRow]:
-        return all_clips(session) if self.clip is None else [load_clip(session, self.clip)]
+        return [clip] if (clip := self.one_clip(session)) else all_clips(session)
 
 
 def _scores(scope: Scope) -> "ProjectScores":
@@ -41,13 +50,15 @@ def _scores(scope: Scope) -> "ProjectScores":
 
 
 @page.get("/scores")
+@allow("labeller")
 @page.input(Scope, location="query", arg_name="query")
 def report_page(query: Scope) -> str:
     with services().project.read() as session:
-        return render_template("scores.html", clip=None if query.clip is None else load_clip(session, query.clip))
+        return render_template("scores.html", clip=query.one_clip(session))
 
 
 @blueprint.get("/scores")
+@allow("labeller")
 @blueprint.input(Scope, location="query", arg_name="query")
 def report(query: Scope) -> dict[str, Any]:
     """Each layer's scores, for a clip or the project. `job` is the holding out that is under way for it, if any."""
@@ -59,6 +70,7 @@ def report(query: Scope) -> dict[str, Any]:
 
 
 @blueprint.post("/scores")
+@allow("labeller")
 @blueprint.input(Scope, arg_name="body")
 def hold_out(body: Scope) -> Answer:
     """Start the job that scores the layers which are `waiting`, by holding each keyframe out in turn."""
@@ -66,7 +78,7 @@ def hold_out(body: Scope) -> Answer:
     if not people:
         raise InputError("No layer is waiting to be scored")
     with services().project.write() as session:
-        clip = None if body.clip is None else load_clip(session, body.clip)
+        clip = body.one_clip(session)
         job = jobs.enqueue(
             session, "score", f"Scoring {clip.name if clip else 'the project'}", {"people": people}, clip
         )
@@ -74,6 +86,7 @@ def hold_out(body: Scope) -> Answer:
 
 
 @blueprint.get("/scores/<name>")
+@allow("labeller")
 @blueprint.input(Scope, location="query", arg_name="query")
 def download(name: str, query: Scope) -> Response:
     """A table or plot of the report, such as `summary.csv`, `report.json`, `ap.svg` or `pcp.png`."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, Edit, Job, SkeletonRow
+from webapp.store.team_tables import Assignment, Comment, Credential, User
 
 
 def _columns(row: object, names: str) -> dict[str, Any]:
@@ -11,7 +12,7 @@ def _columns(row: object, names: str) -> dict[str, Any]:
 
 
 def clip_shape(clip: ClipRow) -> dict[str, Any]:
-    video = _columns(clip, "id name media width height frames fps stride trim deleted")
+    video = _columns(clip, "id name media width height frames fps stride trim deleted blind_pass_of")
     work = _columns(clip, "reviewed keyframes keyframes_done last_frame edited_at")
     return video | work | {"skeleton": clip.skeleton.name, "doubt": round(clip.doubt, 1)}
 
@@ -28,3 +29,19 @@ def job_shape(job: Job) -> dict[str, Any]:
 
 def edit_shape(edit: Edit) -> dict[str, Any]:
     return _columns(edit, "revision kind caption frame author created_at")
+
+
+def user_shape(user: User) -> dict[str, Any]:
+    return _columns(user, "id name role disabled")
+
+
+def token_shape(token: Credential) -> dict[str, Any]:
+    return _columns(token, "id name created_at expires_at") | {"user": token.user.name}
+
+
+def assignment_shape(assignment: Assignment) -> dict[str, Any]:
+    return _columns(assignment, "status changed_by changed_at") | {"user": assignment.user.name}
+
+
+def comment_shape(comment: Comment) -> dict[str, Any]:
+    return _columns(comment, "id frame author text resolved created_at")

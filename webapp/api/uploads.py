@@ -17,6 +17,7 @@ from webapp.context import services
 from webapp.store import jobs
 from webapp.store.inputs import Name, Strict, Stride
 from webapp.store.skeletons import skeleton_named
+from webapp.team.roles import allow
 
 MAX_UPLOAD_BYTES = 64 * 2**30
 _LONGEST_NAME = 200
@@ -36,6 +37,7 @@ class NewClip(Strict):
 
 
 @blueprint.post("/uploads")
+@allow("reviewer")
 def new_upload() -> Answer:
     """Open an upload: for one video or zip, or for the numbered frames of one clip."""
     upload = secrets.token_hex(8)
@@ -44,10 +46,10 @@ def new_upload() -> Answer:
 
 
 @blueprint.put("/uploads/<upload>")
+@allow("reviewer", MAX_UPLOAD_BYTES)
 @blueprint.input(FileName, location="query", arg_name="query")
 def put_file(upload: str, query: FileName) -> dict[str, Any]:
     """Add a file to an upload. The body is its contents."""
-    request.max_content_length = MAX_UPLOAD_BYTES
     # Frames are ordered by their names, so those are kept, less what a file system could read as a path.
     name = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.', "_", query.name)
     if len(name.encode()) > _LONGEST_NAME:
@@ -58,6 +60,7 @@ def put_file(upload: str, query: FileName) -> dict[str, Any]:
 
 
 @blueprint.delete("/uploads/<upload>")
+@allow("reviewer")
 def drop_upload(upload: str) -> dict[str, Any]:
     """Give an upload up."""
     shutil.rmtree(upload_folder(upload), ignore_errors=True)
@@ -65,6 +68,7 @@ def drop_upload(upload: str) -> dict[str, Any]:
 
 
 @blueprint.post("/uploads/<upload>/clip")
+@allow("reviewer")
 @blueprint.input(NewClip, arg_name="body")
 def finish_upload(upload: str, body: NewClip) -> Answer:
     """Make a clip of an upload. The job's result names it."""
@@ -74,6 +78,7 @@ def finish_upload(upload: str, body: NewClip) -> Answer:
 
 
 @blueprint.post("/sample")
+@allow("reviewer")
 def add_sample() -> Answer:
     """Add the sample clip, a figure that Posemend draws itself."""
     return _import(NewClip(name="Sample"), upload=secrets.token_hex(8), sample=True)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from webapp.store.changes import Change, overlap, perform, rebase, reverse, targets
 from webapp.store.tables import ClipRow, Edit
+from webapp.store.team_work import note_edit
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edi
         edit.kind = "conflict"
         clip.version += 1
     else:
+        if any(change["what"] != "clip" for change in changes):
+            note_edit(session, clip, sender.author)
         undo, redo = stack_tops(session, clip, sender.author)
         own, other = (redo, undo) if draft.kind == "undo" else (undo, redo)
         edit.below = own.revision if own else None

@@ -6,11 +6,12 @@ from click.testing import CliRunner
 from webapp.cli import main
 
 
-@pytest.mark.parametrize("host", ["0.0.0.0", "other.example"])
-def test_only_loopback_is_served(tmp_path, host, monkeypatch):
+@pytest.mark.parametrize("option", ["--host=0.0.0.0", "--host=", "--host=other.example", "--public-url=https://a.test"])
+def test_only_loopback_is_served_without_accounts(tmp_path, project, option, monkeypatch):
     monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it must not listen"))
-    result = CliRunner().invoke(main, ["serve", str(tmp_path / "made"), "--host", host])
-    assert result.exit_code == 1 and "serves only this machine" in result.stderr
+    for folder in (tmp_path / "made", project.folder):
+        result = CliRunner().invoke(main, ["serve", str(folder), option])
+        assert result.exit_code == 1 and "posemend user add" in result.stderr
     assert not (tmp_path / "made").exists()
 
 

@@ -5,10 +5,14 @@ import click
 
 @click.command("serve")
 @click.argument("project", type=click.Path(file_okay=False, path_type=Path), default="posemend-project")
-@click.option("--host", default="127.0.0.1", show_default=True, help="A loopback address.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs accounts.")
+@click.option("--public-url", metavar="URL", help="Where browsers reach it through a proxy. This needs accounts.")
+@click.option("--proxy", metavar="ADDRESS", help="The proxy's IP address, if it is on another machine.")
 @click.option("--port", type=click.IntRange(0, 65535), help="Default: the first free one from 8740. 0 takes any.")
 @click.option("--no-browser", is_flag=True, help="Do not open the page.")
-def command(project: Path, host: str, port: int | None, no_browser: bool) -> None:
+def command(
+    project: Path, host: str, public_url: str | None, proxy: str | None, port: int | None, no_browser: bool
+) -> None:
     """Open a project in the browser.
 
     PROJECT is a folder, which is made if need be. The default is ./posemend-project.
@@ -17,10 +21,15 @@ def command(project: Path, host: str, port: int | None, no_browser: bool) -> Non
     import webbrowser
 
     from webapp.server import serve
+    from webapp.team.exposure import Exposure
+
+    exposure = Exposure.of(host, public_url, proxy)
 
     def announce(address: str) -> None:
         click.echo(f"Serving {project} at {address} (Ctrl+C stops)")
-        if not no_browser:
+        if exposure.is_in_the_clear:
+            click.echo("Warning: passwords will cross the network unencrypted; see --public-url", err=True)
+        if exposure.is_local and not no_browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-    serve(project, host, port, announce)
+    serve(project, exposure, port, announce)
