@@ -1,11 +1,15 @@
 """Which detector and method follow a clip's people, when the user has not said."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from posecore.detect import Detector, blazepose, load_detector
-from posecore.track.finding import Start
+from posecore.poses import Track
+from posecore.progress import Progress
+from posecore.skeleton import BODY14, Skeleton
+from posecore.track import Start, track_people
 from posecore.video import Clip
 
 TITLES = {"yang": "full-body tracker", "modec": "upper-body tracker", "blazepose": "neural tracker"}
@@ -18,9 +22,23 @@ class Tracker:
     model: Path | None = None
     reason: str = ""
     """Why it was chosen; empty if the user named it."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Those of `tcdbn.Settings` that differ from the usual."""
 
     def load(self) -> Detector:
         return load_detector(self.detector, self.model)
+
+    def track(
+        self, clip: Clip, detector: Detector, starts: Sequence[Start], people: int | None, progress: Progress
+    ) -> list[Track]:
+        """`track_people` with this method. `detector` is what `load` gave."""
+        return track_people(
+            clip, detector, method=self.method, starts=starts, people=people, progress=progress, **self.settings
+        )
+
+    def skeleton(self, detector: Detector, parts: bool = False) -> Skeleton:
+        """The joints to write. A choice that the user did not make must not change which they get."""
+        return detector.skeleton if parts else BODY14 if self.reason else detector.joints
 
     @property
     def correction(self) -> str:
@@ -41,14 +59,15 @@ def named_tracker(detector: str | None, model: Path | None, method: str | None =
     return _tracker(detector, method, model) if detector else None
 
 
-def tracker_for_stills(detector: str | None, model: Path | None) -> Tracker:
-    return named_tracker(detector, model) or Tracker("blazepose" if blazepose.is_installed() else "yang")
+def installed_tracker(method: str | None = None) -> Tracker | None:
+    """The network, which is the best for any view of a person, if it is there."""
+    return _tracker("blazepose", method, reason="it is installed") if blazepose.is_installed() else None
 
 
 def choose_tracker(clip: Clip, starts: Sequence[Start] = (), method: str | None = None) -> Tracker:
     """The network if it is installed, and else the part model that suits what the clip shows."""
-    if blazepose.is_installed():
-        return _tracker("blazepose", method, reason="it is installed")
+    if network := installed_tracker(method):
+        return network
     return _tracker("yang", method)
 
 

@@ -16,7 +16,7 @@ from posecore.metrics.report import PCK_TORSOS
 from posecore.poses import VISIBLE, Image, Poses, PoseSet, Track, torso_sizes
 from posecore.progress import Progress, between, no_progress
 from posecore.skeleton import Skeleton
-from posecore.track import Start, track_people
+from posecore.track import Start
 from posecore.track.choice import Tracker
 from posecore.train.material import FEWEST_PEOPLE, Labelled, gather_material
 from posecore.train.yang import train_part_model
@@ -128,9 +128,7 @@ class _Trial:
     def hits(self, detector: Detector, tracker: Tracker, progress: Progress) -> np.ndarray:
         """For each visible label, whether the tracked and corrected joint is right."""
         clip, truth = self.clip, self.truth
-        found = track_people(
-            clip, detector, method=tracker.method, starts=[self.start], progress=between(progress, 0, 0.3)
-        )
+        found = tracker.track(clip, detector, [self.start], 1, between(progress, 0, 0.3))
         track = found[0] if found else Poses.empty(detector.skeleton, len(clip))
         if tracker.correction != "none":
             track = correct_track(

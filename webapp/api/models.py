@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from posecore.errors import InputError
 from webapp.api.jobs import Answer, known_detector, started
 from webapp.api.shapes import job_shape
-from webapp.context import services
+from webapp.context import services, visible_jobs
 from webapp.store import jobs, models
 from webapp.store.inputs import Name, Strict
 from webapp.store.skeletons import skeleton_named
@@ -54,7 +54,7 @@ def overview() -> dict[str, Any]:
             "detector": models.preferred_detector(session),
             "network": {"runtime": blazepose.has_runtime(), "installed": blazepose.is_installed()},
             "skeletons": [_skeleton(session, *row) for row in session.execute(counts)],
-            "jobs": [job_shape(job) for job in jobs.noteworthy(session) if job.kind in ("download", "learn")],
+            "jobs": [job_shape(job) for job in visible_jobs(session) if job.kind in ("download", "learn")],
         }
 
 

@@ -16,7 +16,9 @@ class _People(click.ParamType):
 
 
 out = click.option("-o", "--out", required=True, type=click.Path(path_type=Path), help="The pose file to write.")
-detector = click.option("--detector", metavar="yang|modec|blazepose", default="yang", show_default=True)
+detector = click.option(
+    "--detector", metavar="yang|modec|blazepose", help="Or one that a package adds.  [default: the best at hand]"
+)
 model = click.option(
     "--model",
     type=click.Path(path_type=Path),

@@ -13,10 +13,9 @@ from posecore.errors import InputError
 from posecore.files import replacing
 from posecore.poses import Image, Poses, PoseSet
 from posecore.progress import Progress
-from posecore.track.choice import named_tracker
 from posecore.train.own_clips import Chooser, LabelledClip, to_hold_out, train_and_compare
 from posecore.video import StoredClip
-from webapp.jobs.trackers import learnt_tracker, model_path, settled_or_chosen
+from webapp.jobs.trackers import model_path, settled_or_chosen, usual_tracker
 from webapp.store import models
 from webapp.store.clips import all_clips, people_of
 from webapp.store.project import Project
@@ -76,11 +75,10 @@ def learn(project: Project, skeleton_id: int, steps: int, progress: Progress) ->
 
 def _present(project: Project, session: Session, skeleton: SkeletonRow) -> Chooser | None:
     """What tracks this skeleton's new clips now."""
-    if (model := models.learnt(session, skeleton, "in_use")) and model.file:
-        return partial(settled_or_chosen, learnt_tracker(project, model.file))
-    if models.is_human(skeleton):
-        return partial(settled_or_chosen, named_tracker(models.preferred_detector(session), None))
-    return None
+    model = models.learnt(session, skeleton, "in_use")
+    if not (model or models.is_human(skeleton)):
+        return None
+    return partial(settled_or_chosen, usual_tracker(project, session, model))
 
 
 def _reviewed(project: Project, session: Session, clip: ClipRow, allowance: int) -> LabelledClip:

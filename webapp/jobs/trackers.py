@@ -21,17 +21,18 @@ def model_path(project: Project, file: str) -> Path:
 def settled_tracker(
     project: Project, session: Session, clip: ClipRow, detector: str | None = None, method: str | None = None
 ) -> Tracker | None:
-    """The one asked for, else the project's own model, else its preference. None leaves it to what the clip shows."""
-    model = models.model_for(session, clip)
-    if asked := named_tracker(detector, None, method):
-        return asked
+    """The one asked for, else the project's usual one. None leaves it to what the clip shows."""
+    asked = named_tracker(detector, None, method)
+    return asked or usual_tracker(project, session, models.model_for(session, clip), method)
+
+
+def usual_tracker(
+    project: Project, session: Session, model: models.Learnt | None, method: str | None = None
+) -> Tracker | None:
+    """The project's own model if there is one, else its preference."""
     if model and model.file:
-        return learnt_tracker(project, model.file, method)
+        return named_tracker("yang", model_path(project, model.file), method)
     return named_tracker(models.preferred_detector(session), None, method)
-
-
-def learnt_tracker(project: Project, file: str, method: str | None = None) -> Tracker:
-    return Tracker("yang", method or "local", model_path(project, file))
 
 
 def settled_or_chosen(

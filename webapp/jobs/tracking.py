@@ -9,7 +9,7 @@ from posecore.detect import Detector, detect_people
 from posecore.errors import InputError
 from posecore.poses import Poses, Track, torso_sizes
 from posecore.progress import Progress
-from posecore.track import Start, track_people
+from posecore.track import Start
 from posecore.video import Clip, StoredClip
 from posecore.video.excerpt import Excerpt
 from webapp.jobs.running import share
@@ -96,14 +96,7 @@ def run_track(project: Project, job: Job, progress: Progress) -> None:
         settled = tracker_of(project, around) if around else settled
         tracker = settled_or_chosen(settled, part, [*starts.values()], job.settings["method"])
         settings = around.settings if around else as_settings(tracker)
-        tracks = track_people(
-            part,
-            tracker.load(),
-            method=tracker.method,
-            starts=[*starts.values(), *others],
-            people=len(order),
-            progress=progress,
-        )
+        tracks = tracker.track(part, tracker.load(), [*starts.values(), *others], len(order), progress)
     progress(1, 1)  # the last chance to cancel
     found = {person: track for person, track in zip(order, tracks, strict=False) if track.present.any()}
     if not found:

@@ -33,7 +33,7 @@ def command(source: Path, labels: Path, out: Path, detector: str, model: Path | 
     from posecore.track import Start, track_people
     from posecore.video import open_clip
 
-    finder = load_detector(detector, model)
+    finder = load_detector(detector or "yang", model)
 
     def work(video: Path, keys_path: Path | None, target: Path) -> None:
         assert keys_path is not None

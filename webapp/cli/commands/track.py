@@ -2,19 +2,14 @@
 
 import math
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import click
 
-from posecore.errors import InputError
-from webapp.cli import options
-from webapp.cli.batch import for_each_clip
-from webapp.cli.terminal import progress_bar
-
-Box = tuple[float, float, float, float]
+from webapp.cli import batch, options
 
 
-def _box(ctx: click.Context, param: click.Parameter, text: str | None) -> Box | None:
+def _box(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[float, float, float, float] | None:
     if text is None:
         return None
     try:
@@ -27,15 +22,19 @@ def _box(ctx: click.Context, param: click.Parameter, text: str | None) -> Box | 
 
 
 @click.command()
-@click.argument("source", metavar="INPUT", type=click.Path(path_type=Path))
-@options.out
+@click.argument("source", metavar="INPUT")
+@click.option("-o", "--out", type=click.Path(path_type=Path), help="The pose file to write. Live video needs none.")
 @options.detector
 @options.model
-@click.option("--method", type=click.Choice(["local", "full", "hog"]), default="local", show_default=True)
+@click.option(
+    "--method",
+    type=click.Choice(["local", "full", "hog", "tcdbn"]),
+    help="[default: local, or tcdbn with --detector modec]",
+)
 @click.option(
     "--correct",
     type=click.Choice(["none", "single", "double"]),
-    help="Correct the poses with SVMs trained on the clip.  [default: double, or none with --method full or hog]",
+    help="Correct the poses with SVMs trained on the clip.  [default: double, where that helps]",
 )
 @click.option("--best-window", is_flag=True, help="Correct by the paper's rule: each part's best window alone.")
 @click.option(
@@ -48,71 +47,41 @@ def _box(ctx: click.Context, param: click.Parameter, text: str | None) -> Box | 
 @click.option("--box-frame", type=click.IntRange(0), default=0, show_default=True, help="The frame that --box is on.")
 @options.people
 @options.parts
+@click.option("--modes", metavar="M", type=click.IntRange(1), help="T-CDBN: how many modes.")
+@click.option("--window", metavar="K", type=click.IntRange(1), help="T-CDBN: the frames that vote for the next mode.")
+@click.option("--top-modes", metavar="Q", type=click.IntRange(1), help="T-CDBN: the modes that the softmax compares.")
+@click.option("--decay", type=click.Choice(["exponential", "linear", "none"]), help="T-CDBN: of older frames' votes.")
+@click.option(
+    "--dynamics", type=click.Path(dir_okay=False, path_type=Path), help="T-CDBN: from `posemend train tcdbn`."
+)
+@batch.scheduler
+@batch.again
 def command(
-    source: Path,
-    out: Path,
-    detector: str,
-    model: Path | None,
-    method: str,
-    correct: str | None,
-    best_window: bool,
-    sift: Literal["builtin", "vlfeat"],
-    labels: Path | None,
-    box: Box | None,
-    box_frame: int,
-    people: int | None,
-    parts: bool,
+    source: str, out: Path | None, labels: Path | None, scheduler: str | None, again: bool, **settings: Any
 ) -> None:
     """Follow people through video.
 
     INPUT is a video, a folder of numbered frames, or a folder tree of videos, which KEYS and OUT then mirror.
+
+    It may also be live: camera:0, a stream's address, or - for standard input. Then each frame gives a line of JSON.
     """
-    if box and labels:
+    if settings["box"] and labels:
         raise click.UsageError("--box and --labels both say whom to follow; give one")
-    from posecore.detect import load_detector
-    from posecore.formats.coco import read_coco, write_coco
-    from posecore.poses import PoseSet
-    from posecore.track import Start, track_people
-    from posecore.video import open_clip
+    from posecore.video.live import is_live
+    from webapp.cli.tracking import Tracking
 
-    finder = load_detector(detector, model)
-    mode = correct or ("double" if method == "local" else "none")
-
-    def work(video: Path, keys_path: Path | None, target: Path) -> None:
-        options.refuse_to_replace(target, video, keys_path, model)
-        given = read_coco(keys_path) if keys_path else None
-        skeleton = given.skeleton if given else finder.skeleton if parts else finder.joints
-        with open_clip(video) as clip:
-            keys = {
-                number: one for number, one in (given.tracks(len(clip)) if given else {}).items() if one.present.any()
-            }
-            if given and not keys:
-                raise InputError(f"{keys_path}: it holds no labelled joint to start from")
-            starts = [Start(box_frame, box)] if box else [Start.from_keys(one) for one in keys.values()]
-            for start in starts:
-                start.check(clip, str(video))
-            with progress_bar(f"Tracking {video.name}") as progress:
-                found = track_people(clip, finder, method=method, starts=starts, people=people, progress=progress)
-            spare = max(keys, default=0) + 1
-            tracks = dict(zip([*keys, *range(spare, spare + len(found))], found, strict=False))
-            for number, track in tracks.items():
-                if mode != "none":
-                    from posecore.correct import correct_track
-
-                    with progress_bar(f"Correcting {video.name}, track {number}") as progress:
-                        track = correct_track(
-                            clip,
-                            track,
-                            keys.get(number),
-                            mode=mode,
-                            together=not best_window,
-                            sift=sift,
-                            detector=finder,
-                            progress=progress,
-                        )
-                tracks[number] = track = track.as_skeleton(skeleton)
-                if (labelled := keys.get(number)) is not None:
-                    track[labelled.present] = labelled[labelled.present]
-            write_coco(PoseSet.from_tracks(skeleton, tracks, len(clip), clip.width, clip.height), target)
-
-    for_each_clip(source, labels, out, work)
+    work = Tracking.of(**settings)
+    if is_live(source):
+        if labels or scheduler or work.people != 1 or work.box_frame or work.correct not in (None, "none"):
+            raise click.UsageError(
+                "live video takes no --labels, --people, --box-frame, --correct or --scheduler; record it first"
+            )
+        if work.method in ("full", "hog"):
+            raise click.UsageError("live video is followed with --method local or tcdbn")
+        work.follow_live(source, out)
+    elif out is None:
+        raise click.UsageError("Missing option '-o' / '--out'.")
+    else:
+        if Path(source).is_dir() and (tracker := work.named()):
+            tracker.load()  # so that a bad model fails once, and not for each clip
+        batch.for_each_clip(Path(source), labels, out, work, scheduler, again)
