@@ -1,5 +1,6 @@
 """Finding files, and writing one whole or not at all."""
 
+import os
 import secrets
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -27,3 +28,14 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def flush(path: Path) -> None:
+    """Have a file's contents, or a folder's list of names, survive a power cut."""
+    if os.name == "nt" and path.is_dir():  # Windows opens no folder
+        return
+    handle = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)

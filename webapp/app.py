@@ -13,7 +13,22 @@ from sqlalchemy.exc import OperationalError
 
 from posecore.errors import InputError
 from webapp import pages
-from webapp.api import accounts, clips, edits, exports, jobs, labels, live, models, poses, review, scores, team, uploads
+from webapp.api import (
+    accounts,
+    clips,
+    edits,
+    exports,
+    jobs,
+    labels,
+    live,
+    models,
+    poses,
+    review,
+    scores,
+    team,
+    upkeep,
+    uploads,
+)
 from webapp.assets import asset_folder
 from webapp.context import Services
 from webapp.security import protect
@@ -48,7 +63,22 @@ def create_app(project: Project, wake: Callable[..., None], exposure: Exposure |
     protect(app)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(scores.page)
-    for topic in (accounts, clips, edits, exports, jobs, labels, live, models, poses, review, scores, team, uploads):
+    for topic in (
+        accounts,
+        clips,
+        edits,
+        exports,
+        jobs,
+        labels,
+        live,
+        models,
+        poses,
+        review,
+        scores,
+        team,
+        upkeep,
+        uploads,
+    ):
         app.register_blueprint(topic.blueprint, url_prefix="/api")
     app.error_processor(lambda error: _failure(_message(error), error.status_code, error.headers))
     app.register_error_handler(InputError, lambda error: _failure(str(error), 422))

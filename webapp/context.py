@@ -47,6 +47,12 @@ class Services:
                 self._videos = ClipCache()
         return self._videos.get(self.project.media(clip.media))
 
+    def close_videos(self, clips: Sequence[ClipRow]) -> None:
+        """A file that is deleted while open keeps its room on the disk."""
+        if self._videos is not None:
+            for clip in clips:
+                self._videos.forget(self.project.media(clip.media))
+
     @cached_property
     def throttle(self) -> "Throttle":
         from webapp.team.throttle import Throttle  # slow to load, and only a login needs it

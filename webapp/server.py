@@ -5,22 +5,17 @@ import logging
 import shutil
 import signal
 import socket
-import sqlite3
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
 from pathlib import Path
-
-from sqlalchemy import select
 
 from posecore.errors import InputError
 from webapp.app import create_app
 from webapp.jobs.supervisor import Supervisor
 from webapp.pauses import keep_pauses_short
-from webapp.store.jobs import ACTIVE
+from webapp.store import jobs
 from webapp.store.project import Project
-from webapp.store.tables import Job
 from webapp.team.exposure import Exposure
 from webapp.team.listening import http_server
 
@@ -28,13 +23,25 @@ DEFAULT_PORTS = range(8740, 8760)
 _DAY = 24 * 3600
 
 
-def serve(folder: Path, exposure: Exposure, port: int | None, on_ready: Callable[[str], None]) -> None:
+def serve(
+    folder: Path,
+    exposure: Exposure,
+    port: int | None,
+    on_ready: Callable[[str], None],
+    *,
+    database: str | None = None,
+    scheduler: str | None = None,
+) -> None:
     """Serve until interrupted. `on_ready` gets the address. With no `port`, the first free default one is taken."""
-    exposure.check(folder)
+    exposure.check(folder, database=database)
     host = exposure.host
-    with _listen(host, port) as listener, Project(folder, create=True) as project, _only_server(project):
+    with (
+        _listen(host, port) as listener,
+        Project(folder, create=True, database=database) as project,
+        project.store.without_another_server(),
+    ):
         _sweep(project)
-        supervisor = Supervisor(project)
+        supervisor = Supervisor(project, scheduler)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page's burst of requests is no cause to warn
         server = http_server(
             create_app(project, supervisor.wake, exposure),
@@ -65,27 +72,11 @@ def _listen(host: str, port: int | None) -> socket.socket:
     raise InputError(f"{host}: port {ports[0]} is in use; choose another with --port")
 
 
-@contextmanager
-def _only_server(project: Project) -> Iterator[None]:
-    """SQLite's file lock works on every system, and goes with the process however that ends."""
-    try:
-        lock = sqlite3.connect(project.folder / "server.lock", timeout=0)
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.OperationalError as error:
-        busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-        cause = "another Posemend server has this project open" if busy else f"it cannot be written to ({error})"
-        raise InputError(f"{project.folder}: {cause}") from error
-    with closing(lock):
-        yield
-
-
 def _sweep(project: Project) -> None:
     """Remove what interrupted uploads, imports and exports left behind."""
     with project.read() as session:
-        waiting = session.scalars(select(Job).where(Job.kind == "import", Job.status.in_(ACTIVE)))
-        needed = {job.settings["upload"] for job in waiting}
-    for upload in project.folder.glob("uploads/*"):
+        needed = jobs.needed_uploads(session)
+    for upload in project.folder.glob(f"uploads/{'[0-9a-f]' * 16}"):
         if upload.name not in needed:
             shutil.rmtree(upload, ignore_errors=True)
     for scratch in project.folder.glob("exports/.*.part"):

@@ -3,8 +3,8 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable
+from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
@@ -12,12 +12,27 @@ from typing import Any, Literal
 import numpy as np
 from av import VideoFrame
 
+from posecore.errors import InputError
+from posecore.files import flush, replacing
 from posecore.progress import Progress, no_progress
 from posecore.video.decoder import RECENT_PIXELS, Source
 from posecore.video.encoder import Encoder
 from posecore.video.index import FrameIndex, survey
 from posecore.video.opening import recognise
-from posecore.video.stored import FORMAT_VERSION, INDEX, ORIGINAL, RECORD, SEEK_COPY, StoredClip, fingerprint
+from posecore.video.stored import (
+    FORMAT_VERSION,
+    INDEX,
+    ORIGINAL,
+    RECORD,
+    SEEK_COPY,
+    StoredClip,
+    fingerprint,
+    original_files,
+    read_record,
+    whole_hash,
+)
+
+Keep = Literal["copy", "move", "link"]
 
 # The most that a jump may have to decode in an original: 8 frames of 1080p. The seek copy is cheaper a frame.
 _JUMP_PIXELS = 17_000_000
@@ -28,7 +43,7 @@ def import_clip(
     source: Path,
     folder: Path,
     *,
-    keep: Literal["copy", "move", "link"] = "copy",
+    keep: Keep = "copy",
     name: str | None = None,
     progress: Progress = no_progress,
 ) -> StoredClip:
@@ -50,30 +65,82 @@ def import_clip(
             "fingerprint": fingerprint(source, name),
             "link": str(source.resolve()) if keep == "link" else None,
         }
-        frame_files: Sequence[str] = ()
         if isinstance(found, Source):
             record |= _index_video(found, draft, progress)
         else:
             with found, closing(found.frames()) as frames:
                 for done, _ in enumerate(frames, 1):
                     progress(done, len(found))
-            record["kind"], frame_files = "frames", found.files
-        (draft / RECORD).write_text(json.dumps(record, indent=1))
-        if keep == "move":
-            shutil.move(source, draft / ORIGINAL)
-        elif keep == "copy":
-            _copy(source, draft / ORIGINAL, frame_files)
+            record["kind"] = "frames"
+        _write_record(draft, record | {"sha256": whole_hash(source, name)})
+        if keep != "link":
+            _bring_in(source, draft / ORIGINAL, name, keep)
+        for made in (*draft.iterdir(), draft):  # the project's row will outlast a power cut, so these must too
+            flush(made)
         draft.rename(folder)
+    flush(folder.parent)
+    if keep == "move":
+        _remove(source)
     return StoredClip(folder)
 
 
-def _copy(source: Path, target: Path, frame_files: Sequence[str]) -> None:
-    if not source.is_dir():
-        shutil.copyfile(source, target)
-        return
-    target.mkdir()
-    for file in frame_files:
-        shutil.copyfile(source / file, target / file)
+def is_original(source: Path, folder: Path, progress: Progress = no_progress) -> bool:
+    """Whether this is, byte for byte, what the stored clip was made from. An older record has only a fingerprint."""
+    record, name = read_record(folder), str(source)
+    try:
+        if fingerprint(source, name) != record["fingerprint"]:
+            return False
+    except InputError:  # a folder that holds no numbered frames
+        return False
+    return "sha256" not in record or whole_hash(source, name, progress) == record["sha256"]
+
+
+def relink_clip(source: Path, folder: Path, *, keep: Keep = "link", progress: Progress = no_progress) -> None:
+    """Give a stored clip its original back. One that was copied in is copied in again."""
+    record = read_record(folder)
+    if not is_original(source, folder, progress):
+        raise InputError(
+            f"{source.name}: this is not the video that {record['name']} was labelled on; "
+            "a copy that was cut or encoded again does not count, as its frames may differ"
+        )
+    linking = keep == "link" and record["link"]
+    if not linking:
+        with tempfile.TemporaryDirectory(".part", ".", folder.parent) as scratch:
+            _bring_in(source, Path(scratch, ORIGINAL), record["name"], keep)
+            if (folder / ORIGINAL).exists():
+                (folder / ORIGINAL).rename(Path(scratch, "replaced"))
+            Path(scratch, ORIGINAL).rename(folder / ORIGINAL)
+    _write_record(folder, record | {"link": str(source.resolve()) if linking else None})
+    flush(folder)
+    if keep == "move":
+        _remove(source)
+
+
+def _write_record(folder: Path, record: dict[str, Any]) -> None:
+    with replacing(folder / RECORD) as scratch:
+        scratch.write_text(json.dumps(record, indent=1))
+        flush(scratch)
+
+
+def _bring_in(source: Path, target: Path, name: str, keep: Keep) -> None:
+    """The source stays, so that a crash loses nothing. One that is to be moved gets a second name, not a copy."""
+    if source.is_dir():
+        target.mkdir()
+    for file in original_files(source, name):
+        new = target / file.name if source.is_dir() else target
+        if keep == "move":
+            with suppress(OSError):  # another disk, or one without hard links
+                new.hardlink_to(file)
+        if not new.exists():
+            shutil.copyfile(file, new)
+        flush(new)
+
+
+def _remove(source: Path) -> None:
+    if source.is_dir():
+        shutil.rmtree(source)
+    else:
+        source.unlink()
 
 
 def _index_video(source: Source, draft: Path, progress: Progress) -> dict[str, Any]:

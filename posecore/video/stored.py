@@ -1,6 +1,6 @@
 """A clip in a project: a folder with the original, its index and, where seeking is slow, a seek copy.
 
-clip.json   format version, name, kind, fingerprint, geometry, rate, and the path of a linked original
+clip.json   format version, name, kind, fingerprint, hash, geometry, rate, and the path of a linked original
 index.npz   of a video: each frame's time, and the keyframes of the original and of the seek copy
 source      the original file or folder of frames, unless it is linked
 seek.mp4    the same frames with a keyframe every few
@@ -9,15 +9,18 @@ seek.mp4    the same frames with a keyframe every few
 import hashlib
 import json
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import cv2
 import numpy as np
 
 from posecore.errors import InputError
+from posecore.progress import Progress, no_progress
 from posecore.video.clip import Clip
 from posecore.video.decoder import Source
 from posecore.video.index import FrameIndex
@@ -28,16 +31,15 @@ from posecore.video.videofile import VideoFile
 
 FORMAT_VERSION = 1
 RECORD, INDEX, ORIGINAL, SEEK_COPY = "clip.json", "index.npz", "source", "seek.mp4"
-_HASHED_BYTES = 2**18
+_HASHED_BYTES, _READ_BYTES = 2**18, 2**22
 
 
 def fingerprint(path: Path, name: str) -> str:
     """Tells one original from another quickly: a hash of the size and of samples from the start, middle and end."""
-    digest, files = hashlib.sha256(), [path]
+    digest, files = hashlib.sha256(), original_files(path, name)
     if path.is_dir():
-        frames = frames_in_order((file.name for file in path.iterdir() if not file.is_dir()), name)
-        digest.update(json.dumps(frames).encode())
-        files = [path / frames[place] for place in (0, len(frames) // 2, -1)]
+        digest.update(json.dumps([file.name for file in files]).encode())
+        files = [files[place] for place in (0, len(files) // 2, -1)]
     for file in files:
         size = file.stat().st_size
         digest.update(size.to_bytes(8))
@@ -48,17 +50,64 @@ def fingerprint(path: Path, name: str) -> str:
     return digest.hexdigest()
 
 
-def _open_stored(folder: Path) -> tuple[Clip, Clip]:
-    """The exact clip and the quick one."""
-    record = json.loads((folder / RECORD).read_bytes())
-    if record["version"] > FORMAT_VERSION:
-        raise InputError(f"{folder}: this clip was added by a newer version of Posemend")
-    name = record["name"]
-    original = Path(record["link"]) if record["link"] else folder / ORIGINAL
+def whole_hash(path: Path, name: str, progress: Progress = no_progress) -> str:
+    """Tells one original from another for certain, by reading all of it."""
+    digest, files = hashlib.sha256(), original_files(path, name)
+    done, total = 0, sum(file.stat().st_size for file in files)
+    for file in files:
+        with file.open("rb") as content:
+            while piece := content.read(_READ_BYTES):
+                digest.update(piece)
+                progress(done := done + len(piece), total)
+    return digest.hexdigest()
+
+
+def original_files(path: Path, name: str) -> list[Path]:
+    """The file itself, or a folder's frames in order."""
+    if not path.is_dir():
+        return [path]
+    return [path / frame for frame in frames_in_order((f.name for f in path.iterdir() if not f.is_dir()), name)]
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (FileNotFoundError, EOFError, KeyError, ValueError, BadZipFile) as error:
+        raise InputError(f"{folder}: this clip's files are missing or damaged") from error
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    with _reading(folder):
+        record: dict[str, Any] = json.loads((folder / RECORD).read_bytes())
+        if record["version"] > FORMAT_VERSION:
+            raise InputError(f"{folder}: this clip was added by a newer version of Posemend")
+    return record
+
+
+def checked_original(folder: Path, record: dict[str, Any]) -> Path:
+    """Where the clip's original is. Raises `InputError` if it is gone, or is not the one that was added."""
+    name, original = record["name"], Path(record["link"]) if record["link"] else folder / ORIGINAL
     if not original.exists():
-        raise InputError(f"{name}: it is no longer at {original}")
+        raise InputError(f"{name}: it is no longer at {original}; relink it")
     if fingerprint(original, name) != record["fingerprint"]:
-        raise InputError(f"{name}: {original} has changed since it was added")
+        raise InputError(f"{name}: {original} has changed since it was added; relink the original")
+    return original
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns
+
+
+def _open_stored(folder: Path, record: dict[str, Any], original: Path) -> tuple[Clip, Clip]:
+    """The exact clip and the quick one."""
+    name = record["name"]
     if record["kind"] == "frames":
         frames = FrameFolder(original, name) if original.is_dir() else FrameZip(original, name)
         return frames, frames
@@ -81,18 +130,21 @@ class StoredClip(Clip):
     """The same frames, quick to reach in any order. Where that takes a seek copy, its pixels are very near."""
 
     def __init__(self, folder: Path) -> None:
-        try:
-            self._exact, self.quick = _open_stored(folder.absolute())
-        except InputError:
-            raise
-        except (FileNotFoundError, EOFError, KeyError, ValueError, BadZipFile) as error:
-            raise InputError(f"{folder}: this clip's files are missing or damaged") from error
+        folder = folder.absolute()
+        with _reading(folder):
+            original = checked_original(folder, record := read_record(folder))
+            self._stamps = {path: _stamp(path) for path in (folder / RECORD, original)}
+            self._exact, self.quick = _open_stored(folder, record, original)
         self.width, self.height = self._exact.width, self._exact.height
         self.fps, self.times, self.files = self._exact.fps, self._exact.times, self._exact.files
         self._jpegs = JpegFrames(self.quick)
 
     def _decode(self, start: int, stop: int) -> Generator[np.ndarray, None, None]:
         return self._exact._decode(start, stop)
+
+    def is_current(self) -> bool:
+        """Whether its original still lies, unchanged, where it was opened."""
+        return all(_stamp(path) == stamp for path, stamp in self._stamps.items())
 
     def jpeg(self, index: int, longest_side: int | None = None) -> bytes:
         """A frame for the screen, at full size or shrunk to fit. Raises `IndexError` outside the clip."""
@@ -117,7 +169,11 @@ class ClipCache:
         self._lock = threading.Lock()
 
     def get(self, folder: Path) -> StoredClip:
-        clip = self._clips.get(folder) or StoredClip(folder)
+        clip = self._clips.get(folder)
+        if clip is None or not clip.is_current():
+            with self._lock:
+                self._clips.pop(folder, None)
+            clip = StoredClip(folder)
         with self._lock:
             self._clips[folder] = clip = self._clips.pop(folder, clip)
             if len(self._clips) > self._size:

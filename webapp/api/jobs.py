@@ -141,10 +141,9 @@ def cancel(job_id: int) -> dict[str, Any]:
     """Cancel a job, or dismiss one that is over. Its upload or its export's file goes with it."""
     with services().project.write() as session:
         job = load_job(session, job_id)
-        unread = job.status == "queued" and job.settings.get("upload")  # a running job tidies up by itself
         jobs.cancel(job)
-    if unread:
-        shutil.rmtree(services().project.upload(unread), ignore_errors=True)
+    if upload := job.settings.get("upload"):
+        shutil.rmtree(services().project.upload(upload), ignore_errors=True)
     services().project.export(job.id).unlink(missing_ok=True)
     return job_shape(job)
 

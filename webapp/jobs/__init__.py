@@ -5,12 +5,18 @@ from collections import deque
 from dataclasses import dataclass, field
 
 LANES = {
-    "files": ("import", "export"),
+    "files": ("relink", "import", "export", "purge"),
     "poses": ("find", "track", "correct", "propagate", "score"),
     "models": ("download", "learn"),
     "live": (),
 }
 """One worker each, with the kinds of job that it takes, the most urgent first. `live` propagates after each edit."""
+CLUSTER_KINDS = tuple(kind for kinds in LANES.values() for kind in kinds if kind != "download")
+"""What a cluster takes over. A download must reach the server's own cache."""
+CHECK_SECONDS = 1.0
+"""How often the queue is looked at, for work that another process added."""
+DATABASE_VARIABLE = "POSEMEND_WORKER_DATABASE"
+"""How a worker learns the database's URL. On its command line, every user could read the password."""
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,17 @@
 
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import select
 
 from posecore.errors import InputError
 from posecore.progress import Progress
 from posecore.video import StoredClip, import_clip
+from posecore.video.importing import Keep, relink_clip
 from webapp.store import jobs
 from webapp.store.clips import add_person
 from webapp.store.models import detectable
@@ -26,7 +29,7 @@ def add_clip(
     skeleton: str,
     stride: int,
     track: bool,
-    keep: Literal["copy", "move", "link"],
+    keep: Keep,
     progress: Progress,
     media: str | None = None,
 ) -> ClipRow:
@@ -61,17 +64,51 @@ def add_clip(
 def run_import(project: Project, job: Job, progress: Progress) -> dict[str, Any]:
     settings = dict(job.settings)
     media = settings.pop("upload")
-    upload = project.upload(media)
-    try:
-        if settings.pop("sample", False):
+    with _used_up(project.upload(media)) as upload:
+        if settings.pop("sample", False) and not project.media(media).exists():
             from posecore.sample import write_sample
 
-            upload.mkdir(parents=True, exist_ok=True)
             write_sample(upload / "sample.mp4")
-        files = list(upload.glob("[!.]*"))
-        if not files and not project.media(media).exists():
+        if not _files_of(upload) and not project.media(media).exists():
             raise InputError(f"{settings['name']}: its upload is gone; add it again")
-        source = files[0] if len(files) == 1 else upload
-        return {"clip": add_clip(project, source, keep="move", progress=progress, media=media, **settings).id}
-    finally:
+        return {"clip": add_clip(project, _source(upload), keep="move", progress=progress, media=media, **settings).id}
+
+
+def relink(project: Project, clip: ClipRow, source: Path, keep: Keep, progress: Progress) -> None:
+    """Give a clip its video back, and run again what failed for the lack of it."""
+    relink_clip(source, project.media(clip.media), keep=keep, progress=progress)
+    with project.write() as session:
+        for failed in session.scalars(select(Job).filter_by(clip_id=clip.id, status="failed", dismissed=False)):
+            if failed.kind == "relink":
+                failed.dismissed = True
+            else:
+                jobs.retry(failed)
+
+
+def run_relink(project: Project, job: Job, progress: Progress) -> None:
+    with project.read() as session:
+        clip = session.get_one(ClipRow, job.clip_id)
+    with _used_up(project.upload(job.settings["upload"])) as upload:
+        if _files_of(upload):
+            relink(project, clip, _source(upload), "move", progress)
+        else:  # all is well if it was a crash just after the move that had the job start over
+            StoredClip(project.media(clip.media)).close()
+
+
+@contextmanager
+def _used_up(upload: Path) -> Iterator[Path]:
+    """An upload goes once it is taken in or refused. After another failure, such as a full disk, a retry needs it."""
+    try:
+        yield upload
+    except InputError:
         shutil.rmtree(upload, ignore_errors=True)
+        raise
+    shutil.rmtree(upload, ignore_errors=True)
+
+
+def _files_of(upload: Path) -> list[Path]:
+    return list(upload.glob("[!.]*"))
+
+
+def _source(upload: Path) -> Path:
+    return files[0] if len(files := _files_of(upload)) == 1 else upload

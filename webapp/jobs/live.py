@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy import select
+from sqlalchemy.exc import NoResultFound
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
@@ -13,9 +14,9 @@ from posecore.poses import Poses, Track
 from posecore.progress import Progress, no_progress
 from posecore.propagate import neighbouring_frames, propagate_frames, stale_frames
 from posecore.video import ClipCache
+from webapp.failures import explain
 from webapp.jobs import Inbox
 from webapp.jobs.preloading import Preloaded
-from webapp.jobs.running import explain
 from webapp.pauses import keep_pauses_short
 from webapp.store import ranges
 from webapp.store.clips import people_of
@@ -189,7 +190,7 @@ def serve_edits(project: Project, inbox: Inbox) -> None:
             elif inbox.notes:
                 expected_until = time.time() + _DRAG_SECONDS
                 person_id, frame = inbox.notes.pop()
-                with suppress(InputError, OSError):  # the edit's own step will report it
+                with suppress(InputError, OSError, NoResultFound):  # the edit's own step will report it
                     propagator.prepare(person_id, frame, _give_way(project, inbox, None))
             elif person is None or person.stale_since is None:
                 inbox.woken.wait()
@@ -206,7 +207,8 @@ def _step(project: Project, propagator: Propagator, person: Person, progress: Pr
         raise
     except Exception as error:
         with project.write() as session:
-            pause_propagation(session, session.get_one(Person, person.id), explain(error))
+            if still_there := session.get(Person, person.id):  # the bin may have been emptied
+                pause_propagation(session, still_there, explain(error))
 
 
 def _most_urgent(project: Project) -> Person | None:

@@ -1,12 +1,18 @@
 """Running a job: progress, cancelling, and failures that a user can read."""
 
-import logging
 import time
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
 from posecore.progress import Progress
+from webapp.failures import explain
+from webapp.jobs import CHECK_SECONDS
 from webapp.store import jobs
 from webapp.store.project import Project
 from webapp.store.tables import Job
@@ -14,7 +20,9 @@ from webapp.store.tables import Job
 # Each is `function(project, job, progress) -> result or None`. A worker imports only those that it gets to run.
 _TASKS = {
     "import": "importing.run_import",
+    "relink": "importing.run_relink",
     "export": "exporting.run_export",
+    "purge": "purging.run_purge",
     "find": "tracking.run_find",
     "track": "tracking.run_track",
     "correct": "tracking.run_correct",
@@ -24,7 +32,6 @@ _TASKS = {
     "learn": "learning.run_learn",
 }
 _REPORT_SECONDS = 0.25
-_log = logging.getLogger(__name__)
 
 
 class _Cancelled(Exception):
@@ -38,26 +45,33 @@ def run_waiting(project: Project, kinds: Sequence[str]) -> None:
             job = jobs.claim(session, kinds)
         if job is None:
             return
+        run_job(project, job)
+
+
+def run_job(project: Project, job: Job) -> None:
+    """Run a job that was just taken. Once another worker has taken it over, this one can write nothing more."""
+
+    def still_ours(session: Session) -> None:
+        if session.scalar(select(Job.turn).filter_by(id=job.id)) != job.turn:
+            raise _Cancelled
+
+    outcome: dict[str, Any]
+    try:
         module, _, function = _TASKS[job.kind].partition(".")
+        task = getattr(import_module(f"webapp.jobs.{module}"), function)
+        result = task(project.guarded(still_ours), job, _reporter(project, job))
+        outcome = {"status": "done", "progress": 1.0, "result": result}
+    except _Cancelled:
+        return
+    except Exception as error:
+        outcome = {"status": "failed", "error": explain(error), "result": {"refused": isinstance(error, InputError)}}
+    while True:
         try:
-            task = getattr(import_module(f"webapp.jobs.{module}"), function)
-            outcome = {"status": "done", "progress": 1.0, "result": task(project, job, _reporter(project, job))}
-        except _Cancelled:
-            continue
-        except Exception as error:
-            outcome = {"status": "failed", "error": explain(error)}
-        with project.write() as session:
-            jobs.update_running(session, job.id, **outcome)
-
-
-def explain(error: Exception) -> str:
-    """One line for the user. A fault of ours also goes to the server's log in full."""
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    _log.error("Background work failed", exc_info=error)
-    return f"{type(error).__name__}: {error}".splitlines()[0]
+            with project.write() as session:
+                jobs.update_running(session, job, **outcome)
+            return
+        except OperationalError:  # giving up on a full disk would leave the job running in name for good
+            time.sleep(CHECK_SECONDS)
 
 
 def share(progress: Progress, index: int, parts: int) -> Progress:
@@ -73,7 +87,7 @@ def _reporter(project: Project, job: Job) -> Progress:
         if time.monotonic() < due and done < total:
             return
         with project.write() as session:
-            running = jobs.update_running(session, job.id, progress=min(done / max(total, 1), 1.0))
+            running = jobs.update_running(session, job, progress=min(done / max(total, 1), 1.0))
         if not running:
             raise _Cancelled
         due = time.monotonic() + _REPORT_SECONDS

@@ -1,33 +1,43 @@
-"""A worker process: `python -m webapp.jobs.worker PROJECT LANE`."""
+"""A worker process: `python -m webapp.jobs.worker PROJECT LANE [KIND ...]`."""
 
 import os
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 
-from webapp.jobs import LANES, Inbox
+from webapp.failures import Complaint
+from webapp.jobs import CHECK_SECONDS, DATABASE_VARIABLE, Inbox
 
 
-def main(folder: str, lane: str) -> None:
+def main(folder: str, lane: str, *kinds: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which then closes our input
     if lane != "live" and hasattr(os, "nice"):
         os.nice(10)
-    from webapp.store.project import Project
-
     inbox = Inbox()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
-    with Project(Path(folder)) as project:
-        if lane == "live":
-            from webapp.jobs.live import serve_edits
+    from sqlalchemy.exc import OperationalError
 
-            serve_edits(project, inbox)
-        else:
-            from webapp.jobs.running import run_waiting
+    from webapp.store.project import Project
 
-            while inbox.woken.wait():
-                inbox.woken.clear()
-                run_waiting(project, LANES[lane])
+    complaint = Complaint("Background work is waiting")
+    with Project(Path(folder), database=os.environ.get(DATABASE_VARIABLE) or None) as project:
+        while True:
+            try:
+                if lane == "live":
+                    from webapp.jobs.live import serve_edits
+
+                    serve_edits(project, inbox)
+                else:
+                    from webapp.jobs.running import run_waiting
+
+                    inbox.woken.wait()
+                    inbox.woken.clear()
+                    run_waiting(project, kinds)
+            except OperationalError as error:  # the disk is full, or the database is away
+                complaint.make(error)
+                time.sleep(CHECK_SECONDS)
 
 
 def _listen(inbox: Inbox) -> None:

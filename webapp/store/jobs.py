@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import case, select, update
+from sqlalchemy import ColumnElement, Select, case, select, update
 from sqlalchemy.orm import Session
 
 from webapp.store.tables import ClipRow, Job, Person
 
 ACTIVE = ("queued", "running")
+MOST_CRASHES = 5
 
 
 class Urgency(IntEnum):
@@ -39,32 +40,57 @@ def dismiss_failures(session: Session, kind: str, clip: ClipRow) -> None:
 
 
 def hurry(session: Session, job: Job, urgency: Urgency) -> Job:
-    """Put a job ahead of less urgent ones. For one that is awaited, the running job stops, to start over later."""
+    """Put a job ahead of less urgent ones. For one that is awaited, a running job stops, to start over later."""
     job.urgency = max(job.urgency, urgency)
     if urgency == Urgency.AWAITED:
-        in_the_way = Job.kind.in_(("track", "correct", "score")) & (Job.urgency < urgency)
-        session.execute(update(Job).filter_by(status="running").where(in_the_way).values(status="queued", progress=0.0))
+        lesser = select(Job).where(Job.kind.in_(("track", "correct", "score")), Job.urgency < urgency)
+        # A cluster runs several: the one on the same clip must go, else the one that loses least.
+        running = session.scalars(lesser.filter_by(status="running")).all()
+        if in_the_way := min(running, key=lambda other: (other.clip_id != job.clip_id, other.progress), default=None):
+            requeue(session, Job.id == in_the_way.id)
     return job
+
+
+def next_waiting(kinds: Sequence[str]) -> Select[Job]:
+    """The most urgent waiting job; among those, the oldest of the first of `kinds` that has one."""
+    rank = case({kind: place for place, kind in enumerate(kinds)}, value=Job.kind) if kinds else Job.id
+    waiting = select(Job).where(Job.status == "queued", Job.kind.in_(kinds))
+    return waiting.order_by(Job.urgency.desc(), rank, Job.id).limit(1)
 
 
 def claim(session: Session, kinds: Sequence[str]) -> Job | None:
-    """Take the most urgent waiting job; among those, the oldest of the first of `kinds` that has one."""
-    rank = case({kind: place for place, kind in enumerate(kinds)}, value=Job.kind)
-    waiting = select(Job).where(Job.status == "queued", Job.kind.in_(kinds))
-    if job := session.scalar(waiting.order_by(Job.urgency.desc(), rank, Job.id).limit(1)):
-        job.status = "running"
+    if job := session.scalar(next_waiting(kinds)):
+        take(job)
     return job
 
 
-def update_running(session: Session, job_id: int, **columns: Any) -> bool:
-    """Set a job's columns; False if it is no longer running, as after a cancel."""
-    changed = update(Job).filter_by(id=job_id, status="running").values(**columns).returning(Job.id)
+def take(job: Job) -> None:
+    job.status, job.progress, job.turn = "running", 0.0, job.turn + 1
+
+
+def update_running(session: Session, job: Job, **columns: Any) -> bool:
+    """Set the columns of a job that was taken; False if it has been cancelled, or taken again, since."""
+    changed = update(Job).filter_by(id=job.id, turn=job.turn, status="running").values(**columns).returning(Job.id)
     return session.scalar(changed) is not None
 
 
-def release_running(session: Session, kinds: Collection[str], **columns: Any) -> None:
-    """Settle the jobs whose worker is gone."""
-    session.execute(update(Job).where(Job.status == "running", Job.kind.in_(kinds)).values(**columns))
+def requeue(session: Session, which: ColumnElement[bool]) -> None:
+    """Have those of the running jobs start over."""
+    session.execute(update(Job).where(which, Job.status == "running").values(status="queued", progress=0.0))
+
+
+def fail(session: Session, which: ColumnElement[bool], error: str) -> bool:
+    """Fail those of the jobs that are not over. Returns whether there was one."""
+    failed = update(Job).where(which, Job.status.in_(ACTIVE)).values(status="failed", error=error).returning(Job.id)
+    return bool(session.scalars(failed).all())
+
+
+def resume_after_crash(session: Session, which: ColumnElement[bool]) -> None:
+    """Have those of the running jobs start over, but for one that seems to be what brings the crashes about."""
+    running = which & (Job.status == "running")
+    session.execute(update(Job).where(running).values(crashes=Job.crashes + 1))
+    fail(session, running & (Job.crashes >= MOST_CRASHES), f"The server crashed {MOST_CRASHES} times while it ran")
+    requeue(session, which)
 
 
 def cancel(job: Job) -> None:
@@ -76,7 +102,14 @@ def cancel(job: Job) -> None:
 
 def retry(job: Job) -> None:
     if job.status == "failed":
-        job.status, job.progress, job.error, job.dismissed = "queued", 0.0, None, False
+        job.status, job.progress, job.dismissed = "queued", 0.0, False
+        job.error, job.result, job.crashes = None, None, 0
+
+
+def needed_uploads(session: Session) -> set[str]:
+    """The uploads that a job is yet to read, or may be retried on."""
+    unfinished = select(Job.settings).where(Job.status.in_((*ACTIVE, "failed")), Job.kind.in_(("import", "relink")))
+    return {settings["upload"] for settings in session.scalars(unfinished.where(~Job.dismissed))}
 
 
 def noteworthy(session: Session, clip: ClipRow | None = None) -> Sequence[Job]:
@@ -103,8 +136,7 @@ def enqueue_correction(
 
 def restart(session: Session, clip: ClipRow, kinds: Collection[str]) -> None:
     """Have the clip's running jobs of those kinds start over, as what they set out from has changed."""
-    running = update(Job).filter_by(clip_id=clip.id, status="running").where(Job.kind.in_(kinds))
-    session.execute(running.values(status="queued", progress=0.0))
+    requeue(session, (Job.clip_id == clip.id) & Job.kind.in_(kinds))
 
 
 def cancel_work_on(session: Session, person: Person) -> None:

@@ -16,7 +16,6 @@ from webapp.store.tables import BLOCK, Job, Person, Run
 from webapp.store.values import has_labels
 
 _BATCH = 16 * BLOCK
-_GAP_SECONDS = 0.03
 
 
 def save_layer(
@@ -32,7 +31,7 @@ def save_layer(
     with project.write() as session:
         person = session.get_one(Person, person_id)
         run = new_run(session, person, layer, track.skeleton, complete=False, settings=settings, made_from=made_from)
-    for frames in _batches(len(track)):
+    for frames in _batches(project, len(track)):
         with project.write() as session:
             write_run(session, run, frames, track[frames.start : frames.stop])
     with project.write() as session:
@@ -43,15 +42,15 @@ def save_layer(
         if layer in LAYERS:
             mark_stale(session, session.get_one(Person, person_id))
     if layer in LAYERS:
-        for frames in _batches(len(track)):
+        for frames in _batches(project, len(track)):
             with project.write() as session:
                 summaries.refresh(session, session.get_one(Person, person_id), frames)
 
 
-def _batches(frames: int) -> Iterator[range]:
+def _batches(project: Project, frames: int) -> Iterator[range]:
     for start in range(0, frames, _BATCH):
         if start:
-            time.sleep(_GAP_SECONDS)  # a writer in another process only gets its turn by finding the lock free
+            project.give_way()
         yield range(start, min(start + _BATCH, frames))
 
 

@@ -1,73 +1,94 @@
-"""A project: a folder with one SQLite file and its media."""
+"""A project: a folder with its media and, unless that is on a PostgreSQL server, its database."""
 
+import os
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import orjson
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL
+from sqlalchemy.exc import DataError, DBAPIError
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
-from posecore.files import replacing
-from webapp.assets import asset_folder
+from posecore.files import flush, replacing
+from webapp.store.database import Database, Served, Unreadable, cause, holds_clips
+from webapp.store.postgres import NOTE, Postgres
+from webapp.store.sqlite import DATABASE, Sqlite
 
-DATABASE = "posemend.sqlite"
 FORMAT = "0003"
 """The newest migration. Knowing it here spares loading Alembic at every start."""
+_UPGRADE_PATIENCE = 2
+_GAP_SECONDS = 0.03
 
 
 class Project:
     """An open project. Nothing in it names its own place, so the folder can be moved."""
 
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
-        self.folder = folder.resolve()
+    def __init__(self, folder: Path, *, create: bool = False, database: str | URL | None = None) -> None:
+        """With `create` it is made if need be, and must be writable. `database` is the URL of a PostgreSQL one."""
+        self.store = open_database(folder, database, create=create)
+        self.folder, self.engine = self.store.folder, self.store.engine
         self.database = self.folder / DATABASE
-        if not self.database.exists():
-            if not create:
-                raise InputError(f"{folder}: this is not a Posemend project (it has no {DATABASE})")
-            self.folder.mkdir(parents=True, exist_ok=True)
-        found = _stored_format(self.database)
-        if found is not None and found > FORMAT:
-            raise InputError(f"{folder}: a newer version of Posemend saved this project; upgrade to open it")
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(self.database)),
-            connect_args={"timeout": 30},
-            max_overflow=-1,
-            json_serializer=lambda value: orjson.dumps(value).decode(),
-            json_deserializer=orjson.loads,
-        )
-        event.listen(self.engine, "connect", _configure)
-        event.listen(self.engine, "begin", _begin)
-        self._writer = self.engine.execution_options(writes=True)
+        self._guard: Callable[[Session], None] = lambda session: None
         # Threads queue here, which is quicker and fairer than SQLite's sleep-and-retry.
         self._turn = threading.Lock()
-        if found != FORMAT:
-            self._migrate(found)
+        try:
+            if self.store.found != FORMAT:
+                self._migrate()
+            elif create and isinstance(self.store, Postgres):
+                self.store.remember()
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self.close()
+        if isinstance(error, DBAPIError | sqlite3.Error):
+            raise InputError(f"{self.store.name}: {cause(error)}") from error
 
     def close(self) -> None:
-        self.engine.dispose()
+        self.store.close()
+
+    @property
+    def url(self) -> URL | None:
+        """What another process must give as `database`. Its `str` and `repr` hide the password."""
+        return self.store.url if isinstance(self.store, Postgres) else None
 
     @contextmanager
     def read(self) -> Iterator[Session]:
         """A session that sees one consistent state, and makes no writer wait."""
-        with Session(self.engine) as session:
+        with _refusing_bad_values(), Session(self.engine) as session:
             yield session
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """A transaction that is on disk when the block ends. Keep it short: it is the only one."""
-        with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
+        with (
+            self._turn,
+            _refusing_bad_values(),
+            Session(self.store.writer, expire_on_commit=False) as session,
+            session.begin(),
+        ):
+            self._guard(session)
             yield session
+
+    def guarded(self, guard: Callable[[Session], None]) -> Self:
+        """The same project, but each write begins with `guard`, which raises to refuse it."""
+        twin = copy(self)
+        twin._guard = guard
+        return twin
+
+    def give_way(self) -> None:
+        """Call between the turns of a long write. A writer in another process must find the lock free."""
+        time.sleep(_GAP_SECONDS)
 
     def media(self, name: str) -> Path:
         return self.folder / "media" / name.partition("+")[0]  # a blind pass shares its clip's folder
@@ -78,42 +99,60 @@ class Project:
     def export(self, job_id: int) -> Path:
         return self.folder / "exports" / f"{job_id}.zip"
 
-    def _migrate(self, found: str | None) -> None:
-        from alembic import command
-        from alembic.config import Config
+    def keep_copy(self, name: str) -> Path:
+        """Put the database, as it is now, into `backups/`."""
+        with replacing(kept := self.folder / "backups" / f"{name}.sqlite") as scratch:
+            self.store.snapshot(scratch)
+            flush(scratch)
+        flush(kept.parent)
+        return kept
 
-        if found is not None:
-            backup = self.folder / "backups" / f"format-{found}.sqlite"
-            with (
-                replacing(backup) as scratch,
-                closing(sqlite3.connect(self.database)) as source,
-                closing(sqlite3.connect(scratch)) as target,
-            ):
-                source.backup(target)
-        config = Config()
-        config.set_main_option("script_location", str(asset_folder("migrations")).replace("%", "%%"))
-        with self._writer.begin() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+    def _migrate(self) -> None:
+        if (found := self.store.found) is None:
+            self.store.migrate()
+            return
+        try:
+            with self.store.without_another_server(_UPGRADE_PATIENCE):
+                # Another command may have done it while this one waited, and its backup must not be replaced.
+                with self.engine.connect() as connection:
+                    if connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() != found:
+                        return
+                for leftover in self.folder.glob("backups/.*.part*"):
+                    leftover.unlink()
+                self.keep_copy(f"format-{found}")
+                self.store.migrate()
+        except Served as error:
+            raise InputError(f"{error}; stop it, so that the project can be brought to this version's format") from None
 
 
-def _stored_format(database: Path) -> str | None:
-    """The migration that the file is at, or None if it holds nothing yet."""
+def open_database(folder: Path, url: str | URL | None, *, create: bool = False) -> Database:
+    """The project's database, in the format that it has. One that is refused is left untouched."""
+    place = folder.resolve()
+    in_file, on_server = (place / DATABASE).exists(), (place / NOTE).exists()
+    if not (in_file or on_server):
+        if holds_clips(place):
+            raise Unreadable(f"{folder}: it has clips, but its {DATABASE} is gone; put it back, or restore a backup")
+        if not create:
+            raise InputError(f"{folder}: this is not a Posemend project (it has no {DATABASE})")
+    if in_file and url:
+        raise InputError(f"{folder}: this project is on SQLite; to move it, back it up and restore it with --database")
+    if create and any(path.exists() and not os.access(path, os.W_OK) for path in (place, place / DATABASE)):
+        raise InputError(f"{folder}: it is read-only; make it writable, or work on a copy")
+    database = Postgres(place, url) if url or (on_server and not in_file) else Sqlite(place / DATABASE)
+    if database.found is None and holds_clips(place):
+        database.close()
+        raise Unreadable(f"{folder}: it has clips, but its database {database.name} is empty; restore a backup")
+    if database.found is not None and database.found > FORMAT:
+        database.close()
+        raise InputError(f"{folder}: a newer version of Posemend saved this project; upgrade to open it")
+    place.mkdir(parents=True, exist_ok=True)
+    return database
+
+
+@contextmanager
+def _refusing_bad_values() -> Iterator[None]:
+    """PostgreSQL takes less than SQLite does: no NUL in a text, and no integer over 32 bits."""
     try:
-        with closing(sqlite3.connect(database, timeout=30)) as connection:
-            if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-                return None
-            return str(connection.execute("SELECT version_num FROM alembic_version").fetchone()[0])
-    except sqlite3.Error as error:
-        raise InputError(f"{database}: it cannot be opened as a Posemend project ({error})") from error
-
-
-def _configure(connection: sqlite3.Connection, _record: Any) -> None:
-    connection.isolation_level = None  # `_begin` starts transactions; sqlite3 would not for reads or migrations
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _begin(connection: Connection) -> None:
-    # A writer takes the lock first: one that had read before asking for it could not wait for its turn.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+        yield
+    except DataError as error:
+        raise InputError(f"The database cannot hold that value ({cause(error)})") from error

@@ -10,7 +10,8 @@ from alembic.script import ScriptDirectory
 from posecore.errors import InputError
 from tests.webapp.making import WRIST, Api, ClipApi
 from webapp.assets import asset_folder
-from webapp.store.project import DATABASE, FORMAT, Project
+from webapp.store.project import FORMAT, Project
+from webapp.store.sqlite import DATABASE
 from webapp.store.tables import Base
 
 

@@ -3,17 +3,21 @@ from pathlib import Path
 import click
 
 from posecore.errors import InputError
+from webapp.cli import project_options
 from webapp.cli.terminal import progress_bar
 
 
 @click.command("add")
-@click.argument("project", type=click.Path(file_okay=False, path_type=Path))
+@project_options.folder
 @click.argument("sources", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--link", is_flag=True, help="Leave the videos where they are, and do not copy them in.")
 @click.option("--skeleton", default="body14", show_default=True, help="A preset, or one that the project defines.")
 @click.option("--stride", type=click.IntRange(1, 1000), default=10, show_default=True, help="Label every Nth frame.")
 @click.option("--track/--no-track", default=True, help="Queue tracking, which runs while the project is served.")
-def command(project: Path, sources: tuple[Path, ...], link: bool, skeleton: str, stride: int, track: bool) -> None:
+@project_options.database
+def command(
+    project: Path, sources: tuple[Path, ...], link: bool, skeleton: str, stride: int, track: bool, database: str | None
+) -> None:
     """Add videos to a project.
 
     Each of SOURCES is a video, a folder or zip of numbered frames, or a folder tree of videos.
@@ -27,7 +31,7 @@ def command(project: Path, sources: tuple[Path, ...], link: bool, skeleton: str,
         return [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES and file.is_file()] or [source]
 
     failed = False
-    with Project(project, create=True) as opened:
+    with Project(project, create=True, database=database) as opened:
         for path in (path for source in sources for path in clips_in(source)):
             # A name that is not valid text could not be stored.
             name = click.format_filename(path.resolve().name if path.is_dir() else path.name)

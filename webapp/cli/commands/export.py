@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from webapp.cli import data_options
+from webapp.cli import data_options, project_options
 from webapp.cli.data_options import counted
 from webapp.cli.terminal import progress_bar
 
@@ -27,7 +27,16 @@ from webapp.cli.terminal import progress_bar
 @data_options.split
 @data_options.seed
 @click.option("--count", is_flag=True, help="Only show how many poses each choice of --frames gives.")
-def command(project: Path, out: Path | None, to: str | None, wanted: tuple[str, ...], count: bool, **more: Any) -> None:
+@project_options.database
+def command(
+    project: Path,
+    out: Path | None,
+    to: str | None,
+    wanted: tuple[str, ...],
+    count: bool,
+    database: str | None,
+    **more: Any,
+) -> None:
     """Write a project's poses as a data set, with their frames and a manifest."""
     from webapp.clip_names import clips_called
     from webapp.export import count_poses, export_project
@@ -37,7 +46,7 @@ def command(project: Path, out: Path | None, to: str | None, wanted: tuple[str, 
 
     if not (out or count):
         raise click.UsageError("Missing option '-o' / '--out'.")
-    with Project(project) as opened:
+    with Project(project, database=database) as opened:
         with opened.read() as session:
             clips = [clip.id for name in wanted for clip in clips_called(all_clips(session), name)]
             request = ExportRequest.model_construct(clips=clips or None, format=to or "coco", **more)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from posecore.errors import InputError
-from webapp.cli import data_options
+from webapp.cli import data_options, project_options
 from webapp.cli.data_options import counted
 
 
@@ -42,7 +42,8 @@ def _pairs(context: click.Context, parameter: click.Parameter, texts: tuple[str,
 )
 @click.option("--overwrite", is_flag=True, help="Replace points that a person has placed or accepted.")
 @click.option("--preview", is_flag=True, help="Show what would be done, and change nothing.")
-def command(project: Path, labels: Path, clip: str | None, preview: bool, **choices: Any) -> None:
+@project_options.database
+def command(project: Path, labels: Path, clip: str | None, preview: bool, database: str | None, **choices: Any) -> None:
     """Import a label file, folder or zip into a clip, as one step that the editor can undo."""
     from pydantic import ValidationError
 
@@ -59,7 +60,7 @@ def command(project: Path, labels: Path, clip: str | None, preview: bool, **choi
     except ValidationError as error:
         fault = error.errors()[0]
         raise click.UsageError(f"{fault['input']!r:.60}: {fault['msg']}") from error
-    with Project(project) as opened, data_options.asking():
+    with Project(project, database=database) as opened, data_options.asking():
         with opened.read() as session:
             clips = clips_called(all_clips(session), clip) if clip else all_clips(session)
         if len(clips) != 1:

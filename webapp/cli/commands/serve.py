@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from webapp.cli import project_options
+
 
 @click.command("serve")
 @click.argument("project", type=click.Path(file_okay=False, path_type=Path), default="posemend-project")
@@ -10,8 +12,16 @@ import click
 @click.option("--proxy", metavar="ADDRESS", help="The proxy's IP address, if it is on another machine.")
 @click.option("--port", type=click.IntRange(0, 65535), help="Default: the first free one from 8740. 0 takes any.")
 @click.option("--no-browser", is_flag=True, help="Do not open the page.")
+@project_options.database
+@click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask scheduler's workers.")
 def command(
-    project: Path, host: str, public_url: str | None, proxy: str | None, port: int | None, no_browser: bool
+    project: Path,
+    host: str,
+    public_url: str | None,
+    proxy: str | None,
+    port: int | None,
+    no_browser: bool,
+    **places: str | None,
 ) -> None:
     """Open a project in the browser.
 
@@ -32,4 +42,4 @@ def command(
         if exposure.is_local and not no_browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-    serve(project, exposure, port, announce)
+    serve(project, exposure, port, announce, **places)

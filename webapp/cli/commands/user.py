@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from posecore.errors import InputError
+from webapp.cli import project_options
 from webapp.team.roles import ROLES
 
 if TYPE_CHECKING:
@@ -26,15 +27,14 @@ def command() -> None:
 
 
 def _subcommand(name: str) -> Callable[[Callable[..., None]], click.Command]:
-    project = click.argument("project", type=click.Path(file_okay=False, path_type=Path))
-    return lambda function: command.command(name)(project(function))
+    return lambda function: command.command(name)(project_options.folder(project_options.database(function)))
 
 
 @contextmanager
-def _writing(project: Path, create: bool = False) -> Iterator["Session"]:
+def _writing(project: Path, database: str | None, create: bool = False) -> Iterator["Session"]:
     from webapp.store.project import Project
 
-    with Project(project, create=create) as opened, opened.write() as session:
+    with Project(project, create=create, database=database) as opened, opened.write() as session:
         yield session
 
 
