@@ -75,9 +75,10 @@ def author() -> str:
 
 
 def listed_clips() -> ColumnElement[bool]:
-    """Which clips the caller's lists hold: those assigned to a labeller, and for others all but the blind passes."""
-    only = caller().limited_by("reviewer")
-    return ClipRow.blind_pass_of.is_(None) if only is None else ClipRow.id.in_(clips_of(only))
+    """Which clips the caller's lists hold. A labeller's are their own; others see a blind pass only in the bin."""
+    if (only := caller().limited_by("reviewer")) is None:
+        return ClipRow.blind_pass_of.is_(None) | ClipRow.deleted
+    return ClipRow.id.in_(clips_of(only)) & ~ClipRow.deleted
 
 
 def visible_jobs(session: Session, clip: ClipRow | None = None) -> Sequence[Job]:

@@ -1,9 +1,11 @@
 """The pages. Each is a shell that its script fills from the API."""
 
 from apiflask import APIBlueprint
-from flask import render_template
+from flask import redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
 
 from webapp.context import load_clip, services
+from webapp.team.callers import has_accounts, need_accounts
 from webapp.team.roles import allow
 
 blueprint = APIBlueprint("pages", __name__, enable_openapi=False)
@@ -26,17 +28,22 @@ def editor(clip_id: int) -> str:
 
 @blueprint.get("/login")
 @allow("anyone")
-def login() -> str:
-    return render_template("login.html")
+def login() -> ResponseReturnValue:
+    return render_template("login.html") if has_accounts() else redirect(url_for(".project"))
 
 
 @blueprint.get("/team")
 @allow("reviewer")
 def team() -> str:
-    return render_template("team.html")
+    return _with_accounts("team.html")
 
 
 @blueprint.get("/account")
 @allow("labeller")
 def account() -> str:
-    return render_template("account.html")
+    return _with_accounts("account.html")
+
+
+def _with_accounts(template: str) -> str:
+    need_accounts()
+    return render_template(template)

@@ -8,7 +8,6 @@ from flask import session as cookie
 from pydantic import Field, StringConstraints
 from sqlalchemy.orm import Session
 
-from posecore.errors import InputError
 from webapp.api.shapes import token_shape, user_shape
 from webapp.context import load_user, services
 from webapp.security import csrf
@@ -16,12 +15,12 @@ from webapp.store import team_accounts as accounts
 from webapp.store.inputs import Name, Strict
 from webapp.store.team_tables import User
 from webapp.team import passwords
-from webapp.team.callers import begin_session, caller, visitor
+from webapp.team.callers import begin_session, caller, has_accounts, need_accounts, visitor
 from webapp.team.roles import Role, allow
 
 blueprint = APIBlueprint("accounts", __name__)
 
-Password = Annotated[str, StringConstraints(max_length=passwords.LONGEST), Field(repr=False)]
+Password = Annotated[str, StringConstraints(max_length=passwords.LONGEST)]
 NewPassword = Annotated[Password, StringConstraints(min_length=passwords.SHORTEST)]
 
 
@@ -58,7 +57,7 @@ def who() -> dict[str, Any]:
     """Who is calling, if anyone is logged in, and the CSRF token for a browser's writes, the login included."""
     found = visitor()
     return {
-        "accounts": found is None or found.by != "loopback",
+        "accounts": has_accounts(),
         "user": found and {"id": found.id, "name": found.name, "role": found.role},
         "csrf": csrf(),
     }
@@ -94,7 +93,7 @@ def log_out() -> dict[str, Any]:
 @blueprint.input(PasswordChange, arg_name="body")
 def change_password(body: PasswordChange) -> dict[str, Any]:
     """Change your own password. All your sessions end, and a browser that calls this gets a new one."""
-    _need_accounts()
+    need_accounts()
     checked = _verified(caller().name, body.old) or abort(403, "The current password is wrong")
     hashed = passwords.hash_password(body.new)
     with services().project.write() as session:
@@ -125,11 +124,6 @@ def _unchanged(session: Session, checked: User) -> User:
     return user
 
 
-def _need_accounts() -> None:
-    if caller().by == "loopback":
-        raise InputError("This project has no accounts; make the first with: posemend user add PROJECT NAME")
-
-
 @blueprint.get("/users")
 @allow("reviewer")
 def users() -> dict[str, Any]:
@@ -143,7 +137,7 @@ def users() -> dict[str, Any]:
 @blueprint.input(NewUser, arg_name="body")
 def add_user(body: NewUser) -> tuple[dict[str, Any], int]:
     """Make an account. The first is made on the command line."""
-    _need_accounts()
+    need_accounts()
     hashed = passwords.hash_password(body.password)
     with services().project.write() as session:
         return user_shape(accounts.add_user(session, body.name, body.role, hashed)), 201
@@ -179,7 +173,7 @@ def tokens() -> dict[str, Any]:
 @blueprint.input(NewToken, arg_name="body")
 def add_token(body: NewToken) -> tuple[dict[str, Any], int]:
     """Make a token that acts as you. Its `secret` is shown only here. It takes a session: a token makes no other."""
-    _need_accounts()
+    need_accounts()
     if caller().by == "token":
         abort(403, "A token cannot make another, which would outlast its revocation; log in")
     with services().project.write() as session:

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from webapp.api.shapes import clip_shape, edit_shape, job_shape, skeleton_shape
-from webapp.api.team import team_state
+from webapp.api.team import assigned_clips, team_state
 from webapp.context import author, listed_clips, load_clip, services, visible_jobs
 from webapp.store import log, ranges
 from webapp.store.clips import people_of
@@ -37,10 +37,10 @@ class Since(BaseModel):
 def project() -> dict[str, Any]:
     """The clips, the skeletons to choose from, and the jobs worth showing."""
     with services().project.read() as session:
-        clips = session.scalars(select(ClipRow).where(listed_clips()).order_by(ClipRow.id))
+        clips = session.scalars(select(ClipRow).where(listed_clips()).order_by(ClipRow.id)).all()
         return {
             "name": services().project.folder.name,
-            "clips": [clip_shape(clip) for clip in clips],
+            "clips": assigned_clips(session, clips),
             "skeletons": [skeleton_shape(row) for row in all_skeletons(session).values()],
             "jobs": [job_shape(job) for job in visible_jobs(session)],
         }

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 from apiflask import APIBlueprint, abort
 from pydantic import Field, StringConstraints
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
-from webapp.api.shapes import assignment_shape, comment_shape, user_shape
+from webapp.api.shapes import assignment_shape, clip_shape, comment_shape, user_shape
 from webapp.context import load_clip, load_user, services
 from webapp.store import team_work as work
 from webapp.store.inputs import Number, Strict
@@ -39,6 +40,14 @@ class SendingBack(Strict):
 
 class CommentChange(Strict):
     resolved: bool
+
+
+def assigned_clips(session: Session, clips: Sequence[ClipRow]) -> list[dict[str, Any]]:
+    """The clips' shapes, each with its `assignment`."""
+    ids = [clip.id for clip in clips]
+    near = select(Assignment).where(Assignment.clip_id.between(min(ids, default=0), max(ids, default=0)))
+    found = {one.clip_id: assignment_shape(one) for one in session.scalars(near)}
+    return [clip_shape(clip) | {"assignment": found.get(clip.id)} for clip in clips]
 
 
 def team_state(session: Session, clip: ClipRow) -> dict[str, Any]:

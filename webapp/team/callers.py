@@ -10,6 +10,7 @@ from apiflask import APIFlask, abort
 from flask import Request, g, session
 from flask_login import LoginManager, current_user, login_user
 
+from posecore.errors import InputError
 from posecore.files import replacing
 from webapp.store import team_accounts
 from webapp.store.project import Project
@@ -115,6 +116,15 @@ def visitor() -> Caller | None:
 
 def caller() -> Caller:
     return visitor() or abort(401, "Log in first", headers={"WWW-Authenticate": "Bearer"})
+
+
+def has_accounts() -> bool:
+    return (who := visitor()) is None or who.by != "loopback"
+
+
+def need_accounts() -> None:
+    if not has_accounts():
+        raise InputError("This project has no accounts; make the first with: posemend user add PROJECT NAME")
 
 
 def require(role: Role) -> None:

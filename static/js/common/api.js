@@ -1,5 +1,7 @@
 /** Calls to the server. */
 
+import { me } from "./account.js";
+
 export class ApiError extends Error {
   /** @param {string} message @param {number} status 0 if the server did not answer */
   constructor(message, status) {
@@ -9,12 +11,40 @@ export class ApiError extends Error {
 }
 
 export const NO_ANSWER = "The server does not answer";
+const LOGGED_OUT = "You are logged out";
+
+/** @param {string} method @param {string} path @param {RequestInit} [options] */
+function attempt(method, path, options) {
+  const headers = { "X-CSRF-Token": me.csrf, ...options?.headers };
+  return fetch(`/api${path}`, { method, ...options, headers }).catch(() => {
+    throw new ApiError(NO_ANSWER, 0);
+  });
+}
+
+/** Whether the browser's session is this page's owner's, as after they logged in again in another tab. */
+export async function rejoin() {
+  const { user, csrf } = await (await attempt("GET", "/session")).json().catch(() => ({}));
+  const own = Boolean(user) && [user.name, ""].includes(me.name);
+  if (own) me.csrf = csrf;
+  dispatchEvent(new Event(own ? "loggedin" : "loggedout"));
+  return own;
+}
+
+/** @param {string} name @param {string} password */
+export async function logIn(name, password) {
+  // The token stays out of `me`: it may be that of someone else's session, in whose name nothing is to be sent.
+  const headers = { "X-CSRF-Token": (await get("/session")).csrf };
+  await request("POST", "/session", { headers, body: JSON.stringify({ name, password }) });
+  await rejoin();
+}
 
 /** @param {string} method @param {string} path below /api @param {RequestInit} [options] */
 export async function request(method, path, options) {
-  const response = await fetch(`/api${path}`, { method, ...options }).catch(() => {
-    throw new ApiError(NO_ANSWER, 0);
-  });
+  let response = await attempt(method, path, options);
+  if (response.status === 401) {
+    if (!await rejoin()) throw new ApiError(LOGGED_OUT, 401);
+    response = await attempt(method, path, options);
+  }
   if (response.ok) return response;
   const { message } = await response.json().catch(() => ({ message: response.statusText }));
   throw new ApiError(message, response.status);
@@ -37,7 +67,7 @@ export const post = (path, body) => send("POST", path, body);
 
 /** A frame's path below /api. @param {import("./types.js").Clip} clip @param {number} frame @param {number} [size] */
 export function framePath(clip, frame, size) {
-  return `/clips/${clip.id}/frames/${frame}.jpg?media=${clip.media}${size ? `&size=${size}` : ""}`;
+  return `/clips/${clip.id}/frames/${frame}.jpg?media=${encodeURIComponent(clip.media)}${size ? `&size=${size}` : ""}`;
 }
 
 /**
@@ -52,6 +82,7 @@ export function putFile(path, file, onProgress, signal) {
     const abort = () => call.abort();
     signal.addEventListener("abort", abort);
     call.open("PUT", `/api${path}`);
+    call.setRequestHeader("X-CSRF-Token", me.csrf);
     call.responseType = "json";
     call.upload.onprogress = (event) => onProgress(event.loaded);
     call.onloadend = () => {

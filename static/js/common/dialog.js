@@ -60,9 +60,9 @@ export function openPopover(event, content) {
   return popover;
 }
 
-/** @param {Event} event @param {[caption: string, run: () => unknown, enabled?: boolean][]} items */
+/** @param {Event} event @param {([caption: string, run: () => unknown, enabled?: boolean] | false)[]} items */
 export function openMenu(event, items) {
-  const entries = items.map(([caption, run, enabled = true]) => {
+  const entries = items.filter((item) => item !== false).map(([caption, run, enabled = true]) => {
     const choose = () => {
       menu.hidePopover();
       run();

@@ -3,19 +3,22 @@
  * committed it, so a reload, a closed tab or a server that is away loses none. They are sent in order, one at a time.
  */
 
+import { me } from "./account.js";
 import { ApiError, post, sleep } from "./api.js";
 
 /**
  * @typedef {object} Entry
  * @property {string} key lets the server tell an edit that is sent twice
  * @property {string} client
+ * @property {string} [author] the account that made it, as others may use this browser too
  * @property {Record<string, any>} operation
  * @property {number | null} base the revision that was on screen
  * @property {any} [preview] what to show until the server's result is in
  */
 /** @typedef {{edit: import("./types.js").Edit | null, version: number}} Receipt */
 
-const CLIENT = crypto.randomUUID();
+// Not `crypto.randomUUID`, which a page on plain HTTP lacks.
+const CLIENT = [...crypto.getRandomValues(new Uint32Array(4))].map((word) => word.toString(36)).join("");
 const RETRY_MILLISECONDS = 1000;
 /** The server will never take such an edit, so trying again would only hold up the rest. */
 const REFUSED = [400, 413, 422];
@@ -48,7 +51,8 @@ export class Outbox {
     this.#onChange = onChange;
     const names = Object.keys(localStorage).filter((name) => name.startsWith(prefix(clip)));
     /** @type {Entry[]} */
-    this.waiting = names.sort().map((name) => JSON.parse(localStorage[name]));
+    this.waiting = names.sort().map((name) => JSON.parse(localStorage[name]))
+      .filter(({ author }) => !author || author === me.name);
     this.#lastStamp = Math.max(0, ...this.waiting.map((entry) => parseInt(entry.key)));
     this.drained();
   }
@@ -56,7 +60,7 @@ export class Outbox {
   /** @param {Entry["operation"]} operation @param {number | null} base @param {unknown} [preview] */
   add(operation, base, preview) {
     this.#lastStamp = Math.max(Date.now(), this.#lastStamp + 1);
-    const entry = { key: `${this.#lastStamp}-${CLIENT}`, client: CLIENT, operation, base, preview };
+    const entry = { key: `${this.#lastStamp}-${CLIENT}`, client: CLIENT, author: me.name, operation, base, preview };
     this.waiting.push(entry);
     this.drained();
     this.#onChange();

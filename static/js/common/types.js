@@ -21,6 +21,21 @@
  * @property {number} last_frame
  * @property {number | null} edited_at
  * @property {string} skeleton
+ * @property {number | null} blind_pass_of
+ * @property {Assignment | null} assignment
+ */
+
+/** @typedef {"labeller" | "reviewer" | "admin"} Role */
+/** @typedef {{id: number, name: string, role: Role, disabled: boolean}} User */
+/**
+ * @typedef {object} Assignment
+ * @property {string} user
+ * @property {"working" | "submitted" | "sent_back" | "approved"} status
+ * @property {string} changed_by
+ * @property {number} changed_at
+ */
+/**
+ * @typedef {{id: number, frame: number, author: string, text: string, resolved: boolean, created_at: number}} Comment
  */
 
 /**

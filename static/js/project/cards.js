@@ -1,6 +1,8 @@
 /** A clip's card, and what its menu does. */
 
+import { can, me } from "../common/account.js";
 import { framePath, post } from "../common/api.js";
+import { openAssign, statusPill } from "../common/assigning.js";
 import { openClipSettings, openTrim } from "../common/clip-dialogs.js";
 import { openDialog, openMenu, toast } from "../common/dialog.js";
 import { button, h, iconButton } from "../common/dom.js";
@@ -28,6 +30,7 @@ export function clipCard(clip, jobs, refresh) {
     },
   });
   const menu = (/** @type {Event} */ event) => openMenu(event, [
+    Boolean(me.name) && ["Assign…", () => openAssign({ clip }, refresh)],
     ["Name and stride…", () => openClipSettings(clip, save)],
     ["Trim…", () => openTrim(clip, save)],
     ["Track", () => post(`/clips/${clip.id}/track`).then(refresh)],
@@ -45,9 +48,12 @@ export function clipCard(clip, jobs, refresh) {
     h("div", { class: "stack" },
       h("div", { class: "row" },
         clip.deleted ? h("span", name, clip.name) : h("a", { ...name, href: `/clips/${clip.id}` }, clip.name),
-        clip.deleted ? button("Bring back", bringBack) : iconButton("more", `Actions for ${clip.name}`, menu)),
+        can("reviewer")
+          && (clip.deleted ? button("Bring back", bringBack) : iconButton("more", `Actions for ${clip.name}`, menu))),
       h("p", { class: "muted cut" },
         `${count(frames, "frame")} · ${clock(frames / clip.fps)} · ${clip.width}×${clip.height}`),
       h("progress", { value: clip.keyframes_done / (clip.keyframes || 1), "aria-label": "Keyframes done" }),
-      h("p", { class: "muted cut" }, keyframesDone(clip))));
+      h("p", { class: "muted cut" }, keyframesDone(clip)),
+      clip.assignment && h("p", { class: "row" },
+        statusPill(clip.assignment), can("reviewer") && h("span", { class: "muted cut" }, clip.assignment.user))));
 }

@@ -1,5 +1,6 @@
 /** The project page. */
 
+import { can, me } from "../common/account.js";
 import { get, post } from "../common/api.js";
 import { openDialog, toast } from "../common/dialog.js";
 import { button, byId, h, icon, patch, select, withValue } from "../common/dom.js";
@@ -59,7 +60,7 @@ function draw() {
   byId("project").classList.toggle("unused", !project.clips.length);
   patch(byId("add-settings"), addSettings(project));
   patch(byId("overview"), project.clips.length > 0 && overview(project));
-  patch(byId("clips"), project.clips.length ? clipList(project) : welcome(project));
+  patch(byId("clips"), project.clips.length || !can("reviewer") ? clipList(project) : welcome(project));
 }
 
 function drawWork() {
@@ -87,7 +88,8 @@ function addSettings({ skeletons }) {
 /** @param {Project} project */
 function overview({ clips }) {
   const kept = clips.filter((clip) => !clip.deleted);
-  const latest = kept.filter((clip) => clip.edited_at).sort((a, b) => Number(b.edited_at) - Number(a.edited_at))[0];
+  const own = kept.filter(({ assignment }) => !me.name || assignment?.user === me.name);
+  const latest = own.filter((clip) => clip.edited_at).sort((a, b) => Number(b.edited_at) - Number(a.edited_at))[0];
   const binned = clips.length - kept.length;
   const search = withValue((value) => show({ search: value }));
   return [
@@ -107,7 +109,8 @@ function clipList({ clips, jobs }) {
   const found = clips
     .filter((clip) => clip.deleted === list.bin && words.every((word) => clip.name.toLowerCase().includes(word)))
     .reverse();
-  if (!found.length) return h("p", { class: "empty muted" }, list.search ? "No clip has that name." : "No clips.");
+  const none = can("reviewer") ? "No clips." : "No clip is assigned to you yet.";
+  if (!found.length) return h("p", { class: "empty muted" }, list.search ? "No clip has that name." : none);
   const more = () => show({ shown: list.shown + PAGE });
   return [
     h("ul", { class: "clips" }, found.slice(0, list.shown).map((clip) => clipCard(clip, jobs, refresh))),
@@ -154,7 +157,7 @@ for (const id of ["files", "folder"]) {
   };
 }
 addEventListener("dragover", (event) => {
-  if (!event.dataTransfer?.types.includes("Files")) return;
+  if (!event.dataTransfer?.types.includes("Files") || !can("reviewer")) return;
   event.preventDefault();
   document.body.classList.add("dropping");
 });

@@ -1,5 +1,6 @@
 /** Everything that a key or a button can do. */
 
+import { me } from "../../common/account.js";
 import { everyJoint } from "../state/body.js";
 import { centre, fit, pan, zoom, zoomTo } from "../state/camera.js";
 import { clip } from "../state/clip.js";
@@ -15,6 +16,7 @@ import * as go from "./navigation.js";
 import * as people from "./people.js";
 import { pause, toggleLoop, togglePlay } from "./playback.js";
 import { confirmAndMoveOn, judgeCorrection, judged, nextDoubtful } from "./review.js";
+import { comment } from "./team.js";
 
 /**
  * @typedef {object} Command
@@ -131,6 +133,7 @@ export const groups = {
     confirm: command("Confirm and move on", ["Enter"], confirm, onShown),
     "accept-span": command("Accept the range or span", ["Shift+Enter"], () => labels.acceptRange(go.span()), onPerson),
     doubtful: command("Next doubtful frame", ["N"], nextDoubtful, { stops: true }),
+    ...(me.name && { comment: command("Comment on this frame", ["Shift+N"], comment, onFrame) }),
     "previous-joint": command("Previous joint", ["W", "ArrowUp"], () => go.stepJoint(-1), repeats),
     "next-joint": command("Next joint", ["S", "ArrowDown"], () => go.stepJoint(1), repeats),
     occluded: command("Occluded or visible", ["Q"], () => labels.toggleOccluded(), onJoint),

@@ -100,6 +100,17 @@ function drawRow(context, colour, person, top) {
   for (const { frame } of slipsOf(person.id)) context.fillText("!", xOf(frame + 0.5) + 7, top + BAND / 2);
 }
 
+/** A pin in the ruler for each comment. @param {Context} context @param {Palette} colour */
+function drawComments(context, colour) {
+  for (const { frame, resolved } of clip.comments) {
+    const x = Math.round(xOf(frame + 0.5));
+    context.fillStyle = colour(resolved ? "muted" : "comment");
+    context.beginPath();
+    for (const [dx, y] of [[-6, 2], [6, 2], [6, 10], [0, RULER], [-6, 10]]) context.lineTo(x + dx, y);
+    context.fill();
+  }
+}
+
 function drawRows() {
   const style = getComputedStyle(byId("timeline"));
   /** @type {Record<string, string>} */
@@ -120,6 +131,7 @@ function drawRows() {
   context.clip();
   drawRuler(context, colour);
   clip.people.forEach((person, row) => drawRow(context, colour, person, RULER + row * ROW + 3));
+  drawComments(context, colour);
   context.fillStyle = colour("accent");
   context.globalAlpha = 0.22;
   if (view.range) fillFrames(context, ...view.range, 0, height);

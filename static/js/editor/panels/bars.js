@@ -1,5 +1,7 @@
 /** The header, the view tools, and the transport under the stage. */
 
+import { can, me } from "../../common/account.js";
+import { openAssign } from "../../common/assigning.js";
 import { openClipSettings, openTrim } from "../../common/clip-dialogs.js";
 import { openMenu, openPopover } from "../../common/dialog.js";
 import { button, field, h, icon, iconButton, patch, select, byId, withValue } from "../../common/dom.js";
@@ -15,6 +17,7 @@ import { clip, sync, trouble } from "../state/clip.js";
 import { outbox, save, saved } from "../state/saving.js";
 import { chosenPerson, isPicking, setView, view } from "../state/view.js";
 import { commandButton, commandIcon, divider, keyCap, spacer } from "./controls.js";
+import { assignmentBar } from "./team.js";
 
 function savedIndicator() {
   const waiting = outbox.waiting.length;
@@ -25,11 +28,14 @@ function savedIndicator() {
 }
 
 export function header() {
+  const manages = can("reviewer");
+  const ownsLabels = manages && !clip.blind_pass_of;
   const menu = (/** @type {Event} */ event) => openMenu(event, [
-    ["Name and stride…", () => openClipSettings(clip, save)],
-    ["Trim…", () => openTrim(clip, save)],
-    ["Import labels…", () => saved().then(() => openImport(clip, sync))],
-    ["Skeleton…", () => saved().then(() => openSkeletonEditor(clip.skeleton)).then(sync)],
+    manages && ["Name and stride…", () => openClipSettings(clip, save)],
+    manages && ["Trim…", () => openTrim(clip, save)],
+    ownsLabels && Boolean(me.name) && ["Assign…", () => openAssign({ clip }, sync)],
+    ownsLabels && ["Import labels…", () => saved().then(() => openImport(clip, sync))],
+    can("admin") && ["Skeleton…", () => saved().then(() => openSkeletonEditor(clip.skeleton)).then(sync)],
     ["Next clip", () => openClip(1)],
     ["Previous clip", () => openClip(-1)],
   ]);
@@ -40,12 +46,13 @@ export function header() {
       h("progress", { value: clip.keyframes_done / (clip.keyframes || 1), "aria-label": "Keyframes done" }),
       keyframesDone(clip)),
     divider(),
+    ...assignmentBar(),
     commandIcon("undo", "undo"),
     commandIcon("redo", "redo"),
     divider(),
     button(["Clip", icon("down")], menu, { class: "quiet" }),
     h("a", { class: "button quiet", href: `/scores?clip=${clip.id}` }, icon("chart"), "Scores"),
-    button([icon("download"), "Export"], () => saved().then(() => openExport(clip, sync))),
+    ownsLabels && button([icon("download"), "Export"], () => saved().then(() => openExport(clip, sync))),
     commandIcon("help", "help"),
   ];
 }
@@ -100,7 +107,7 @@ function openRangeMenu(event) {
     ["Remove the labels", () => clear(range), ready],
     ["The person is away", presence(false), ready],
     ["The person is present", presence(true), ready],
-    ["Trim the clip to it…", () => openTrim(clip, save, range), Boolean(view.range)],
+    can("reviewer") && ["Trim the clip to it…", () => openTrim(clip, save, range), Boolean(view.range)],
     ["No range", () => setView({ range: null, loop: false }), Boolean(view.range)],
   ]);
 }

@@ -1,5 +1,6 @@
 /** The line above the stage that says what to do next, and the notices on it. */
 
+import { can } from "../../common/account.js";
 import { button, h } from "../../common/dom.js";
 import { count } from "../../common/format.js";
 import { isActive, jobStatus } from "../../common/jobs.js";
@@ -101,12 +102,13 @@ export function notices() {
   return [
     conflicts.length > 0 && notice(
       h("span", {}, h("b", { class: "bad" }, "Conflict. "),
-        `Another tab changed the same joints before your ${lost}. Theirs is shown; the history keeps both.`),
+        `Another tab or person changed the same joints before your ${lost}. `,
+        "Theirs is shown; the history keeps both."),
       button("Use mine", () => settleConflicts(true)),
       button("Keep theirs", () => settleConflicts(false))),
     clip.deleted && notice("This clip is in the bin.",
-      button("Bring back", () => save({ type: "set_clip", deleted: false }))),
-    away && notice(`${away}. Your edits are kept in this browser, and are sent when it is back.`,
+      can("reviewer") && button("Bring back", () => save({ type: "set_clip", deleted: false }))),
+    away && notice(`${away}. Your edits are kept in this browser, and are sent as soon as they can be.`,
       view.frame >= 0 && view.frame !== view.wanted && ` The picture is still frame ${view.frame}.`),
     !away && failure && notice(h("span", { class: "bad" }, `Frame ${view.wanted} cannot be shown. ${failure}`)),
     !away && !failure && view.frame < 0 && h("p", { class: "card" }, "Loading…"),

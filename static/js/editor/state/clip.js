@@ -5,7 +5,7 @@ import { byId } from "../../common/dom.js";
 import { isActive } from "../../common/jobs.js";
 import { changed } from "./signals.js";
 
-/** @import {Clip, Edit, Job, Skeleton, Span} from "../../common/types.js" */
+/** @import {Clip, Comment, Edit, Job, Skeleton, Span} from "../../common/types.js" */
 
 /**
  * @typedef {object} Person
@@ -20,7 +20,7 @@ import { changed } from "./signals.js";
  */
 /**
  * @typedef {Clip & {version: number, revision: number, block: number, body: Skeleton, detectable: boolean,
- *   people: Person[], jobs: Job[], undo: Edit | null, redo: Edit | null}} ClipState
+ *   people: Person[], jobs: Job[], undo: Edit | null, redo: Edit | null, comments: Comment[]}} ClipState
  */
 /** @typedef {{marks: Uint8Array, doubts: Uint16Array}} Row a Mark, and wrong joints in tenths, for each frame */
 

@@ -1,0 +1,34 @@
+/** What the team's and the account's pages are built of. */
+
+import { h } from "../common/dom.js";
+
+/** @import {Child} from "../common/dom.js" */
+
+export const SHORTEST_PASSWORD = 12;
+
+/** @param {string} title @param {Child} actions @param {Child[]} content */
+export function section(title, actions, ...content) {
+  return h("section", { class: "card stack", "aria-label": title },
+    h("div", { class: "row" }, h("h2", { class: "spacer" }, title), actions),
+    ...content);
+}
+
+/** @param {string[]} headings @param {{key: string | number, cells: Child[], faded?: boolean}[]} rows */
+export function table(headings, rows) {
+  const heading = (/** @type {string} */ text) => (text ? h("th", { scope: "col" }, text) : h("td"));
+  return h("table", {},
+    h("thead", {}, h("tr", {}, headings.map(heading))),
+    h("tbody", {}, rows.map(({ key, cells, faded }) =>
+      h("tr", { "data-key": key, class: faded && "muted" }, cells.map((cell) => h("td", {}, cell))))));
+}
+
+export const newPassword = () => h("input", {
+  type: "password", required: true, minlength: SHORTEST_PASSWORD, maxlength: 256, autocomplete: "new-password",
+});
+
+/** @param {{keyframes: number, keyframes_done: number}} work */
+export function keyframesBar({ keyframes, keyframes_done }) {
+  return h("span", { class: "row" },
+    h("progress", { value: keyframes_done / (keyframes || 1), "aria-label": "Keyframes done" }),
+    `${keyframes_done.toLocaleString("en")} of ${keyframes.toLocaleString("en")}`);
+}
