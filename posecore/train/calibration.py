@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from posecore.detect.facing import Facing, facing_features
-from posecore.detect.sides import swap_orders
+from posecore.detect.sides import has_sides, swap_orders
 from posecore.detect.tree import best_placements, own_scores
 from posecore.detect.yang import YangDetector
 from posecore.features.filter_bank import SIDE
@@ -39,7 +39,7 @@ def run_trials(
     detector: YangDetector, people: Sequence[Person], count: int, random: np.random.Generator
 ) -> list[Trial]:
     parts, model = detector.skeleton, detector.model
-    orders = swap_orders(parts)
+    orders, sided = swap_orders(parts), has_sides(parts)
 
     def trial(person: Person, random: np.random.Generator) -> Trial:
         example = draw_example(parts, person, random)
@@ -51,7 +51,7 @@ def run_trials(
             own_scores(*model.tree, model.filters, features, placement),
             hits=np.linalg.norm(xy[orders] - truth, axis=2) <= HIT * torso_sizes(parts, truth),
             labelled=np.isfinite(truth[:, 0]),
-            facing=facing_features(example.image, parts, xy, SIDE * view.spacing),
+            facing=facing_features(example.image, parts, xy, SIDE * view.spacing) if sided else [],
         )
 
     with all_cores() as pool:
