@@ -43,7 +43,7 @@ class Tracker:
     @property
     def correction(self) -> str:
         """The correction that is measured to help its tracks."""
-        return "double" if self.method == "local" else "none"
+        return "double" if self.method == "local" and self.detector in TITLES else "none"
 
     def __str__(self) -> str:
         title = TITLES.get(self.detector, f"{self.detector} tracker")
