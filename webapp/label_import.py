@@ -1,7 +1,7 @@
 """Importing another tool's labels, or any model's predictions, into a clip: a preview, then one edit."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from webapp.store import log
 from webapp.store.changes import Change
 from webapp.store.clips import people_of
 from webapp.store.imported import Arrival, label_changes, label_points, prediction_changes
+from webapp.store.long_edits import LongEdit
 from webapp.store.people_operations import newcomer
 from webapp.store.project import Project
 from webapp.store.skeletons import as_skeleton
@@ -31,6 +32,12 @@ MAX_PEOPLE = 200
 _MAX_COORDINATE = 1e6
 _SAME_PERSON = 0.6
 """Two tracks are one person's if their joints are typically within this many torsos of each other."""
+_POSES_A_TURN = 256
+_PREDICTIONS_A_LABEL = 50
+"""How many predicted poses are stored in the time of one labelled one."""
+
+_Step = tuple[int, Arrival | None]
+"""A track, and some of its labels; or None for all its predictions."""
 
 
 @dataclass
@@ -60,25 +67,52 @@ class LabelImport:
             return self._shown | {"question": {"option": asked.option, "message": str(asked), "choices": asked.choices}}
         with self.project.read() as session:
             clip = session.get_one(ClipRow, self.clip_id)
-            self._plan(session, clip, arrivals, "")
+            for track, person in self._plan(session, clip, arrivals).items():
+                for piece in arrivals[track].labelled_pieces(_POSES_A_TURN):
+                    self._points(session, clip, person, piece, "")
         return self._shown
 
     @no_cycle_collection()
     def apply(self, author: str) -> tuple[Edit | None, dict[str, Any]]:
         """Make the edit; None if the clip has all of it already. Also returns the preview of what was done."""
         arrivals = self._arrivals()
-        with self.project.write() as session:
-            clip = session.get_one(ClipRow, self.clip_id)
+        with self.project.read() as session:
+            chosen = self._plan(session, session.get_one(ClipRow, self.clip_id), arrivals)
+        sender = log.Sender(author, "import", secrets.token_hex(16))
+        edit = LongEdit(self.project, sender, f"Import {name_parts(self.name)[1]}")
+        ids = {track: person.id for track, person in chosen.items() if person}
+        joining: list[Change] = []  # new people stay out of sight until the end
+
+        def changes_of(session: Session, clip: ClipRow, steps: list[_Step]) -> list[Change]:
             if as_skeleton(clip.skeleton) != self._target.skeleton:
                 raise InputError(f"{clip.name}: its skeleton was changed meanwhile; import the file again")
-            changes: list[Change] = []
-            for person, arrival, points in self._plan(session, clip, arrivals, author):
-                if person is None:
-                    person, joining = newcomer(session, clip)
-                    changes.append(joining)
-                changes += label_changes(person, points) + prediction_changes(session, person, arrival, self.name)
-            draft = log.Draft(f"Import {name_parts(self.name)[1]}", self._shown["frames"]["first"], changes)
-            return log.commit(session, clip, log.Sender(author, "import", secrets.token_hex(16)), draft), self._shown
+            changes = []
+            for track, piece in steps:
+                if track not in ids:
+                    person, change = newcomer(session, clip)
+                    ids[track] = person.id
+                    joining.append(change)
+                person = session.get_one(Person, ids[track])
+                if piece is None:
+                    changes += prediction_changes(session, person, arrivals[track], self.name)
+                else:
+                    changes += label_changes(person, self._points(session, clip, person, piece, author))
+            return changes
+
+        *parts, last = _turns({track: arrivals[track] for track in chosen})
+        try:
+            for steps in parts:
+                with self.project.write() as session:
+                    clip = session.get_one(ClipRow, self.clip_id)
+                    edit.add_part(session, clip, changes_of(session, clip, steps))
+                self.project.give_way()
+            with self.project.write() as session:
+                clip = session.get_one(ClipRow, self.clip_id)
+                changes = changes_of(session, clip, last)
+                return edit.finish(session, clip, self._shown["frames"]["first"], joining + changes), self._shown
+        except BaseException:
+            edit.take_back()
+            raise
 
     def _arrivals(self) -> dict[int, Arrival]:
         """The file's poses by track, on the clip's frames and joints."""
@@ -114,28 +148,46 @@ class LabelImport:
         rows = {track: order[data.track_id[order] == track] for track in tracks}
         return {track: Arrival(frames[at], data.poses[at], labelled[at], by_hand[at]) for track, at in rows.items()}
 
-    def _plan(
-        self, session: Session, clip: ClipRow, arrivals: dict[int, Arrival], author: str
-    ) -> list[tuple[Person | None, Arrival, dict[int, dict[str, Any]]]]:
-        """For each track that is taken: its person, or None for a new one; its poses; and the labels to store."""
+    def _points(
+        self, session: Session, clip: ClipRow, person: Person | None, piece: Arrival, author: str
+    ) -> dict[int, dict[str, Any]]:
+        """The labels to store, which are counted as well."""
+        points, conflicts = label_points(
+            session, person, clip.skeleton.joint_ids, piece, author, self.request.overwrite
+        )
+        self._shown["labels"] += sum(point[2] != ABSENT for by_joint in points.values() for point in by_joint.values())
+        self._shown["conflicts"] += conflicts
+        return points
+
+    def _plan(self, session: Session, clip: ClipRow, arrivals: dict[int, Arrival]) -> dict[int, Person | None]:
+        """For each track that is taken: its person, or None for a new one."""
         people = people_of(session, clip)
         chosen = _people(session, people, arrivals, self.request)
-        plan, counts = [], {"labels": 0, "predictions": 0, "conflicts": 0}
-        for track, person in chosen.items():
-            arrival, overwrite = arrivals[track], self.request.overwrite
-            points, conflicts = label_points(session, person, clip.skeleton.joint_ids, arrival, author, overwrite)
-            plan.append((person, arrival, points))
-            counts["labels"] += sum(point[2] != ABSENT for by_joint in points.values() for point in by_joint.values())
-            counts["predictions"] += int(arrival.predicted.sum())
-            counts["conflicts"] += conflicts
+        counts = {"labels": 0, "predictions": sum(int(arrivals[t].predicted.sum()) for t in chosen), "conflicts": 0}
         goes_to = {track: person.number if person else "new" for track, person in chosen.items()}
         self._shown |= counts | {
             "people": [{"track": t, "poses": len(a.frames), "to": goes_to.get(t, "skip")} for t, a in arrivals.items()],
             "clip_people": [person.number for person in people],
         }
-        if trimmed := sum(frame not in clip.kept for _, arrival, _ in plan for frame in arrival.frames.tolist()):
+        if trimmed := sum(frame not in clip.kept for track in chosen for frame in arrivals[track].frames.tolist()):
             self._shown["notes"].append(f"Poses on trimmed frames are kept, but not shown: {trimmed:,}.")
-        return plan
+        return chosen
+
+
+def _turns(arrivals: dict[int, Arrival]) -> Iterator[list[_Step]]:
+    """The work, in lots that each hold the write lock for a moment. A small file makes one lot."""
+    steps: list[_Step] = []
+    load = 0
+    for track, arrival in arrivals.items():
+        predictions = (None, len(arrival.frames) // _PREDICTIONS_A_LABEL)
+        pieces = ((piece, len(piece.frames)) for piece in arrival.labelled_pieces(_POSES_A_TURN))
+        for piece, weight in (predictions, *pieces):
+            if steps and load + weight > _POSES_A_TURN:
+                yield steps
+                steps, load = [], 0
+            steps.append((track, piece))
+            load += weight
+    yield steps
 
 
 def _labelled(data: Dataset, kind: str | None, named: np.ndarray) -> tuple[str, np.ndarray]:

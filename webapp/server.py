@@ -15,6 +15,7 @@ from webapp.app import create_app
 from webapp.jobs.supervisor import Supervisor
 from webapp.pauses import keep_pauses_short
 from webapp.store import jobs
+from webapp.store.long_edits import take_back_unfinished
 from webapp.store.project import Project
 from webapp.team.exposure import Exposure
 from webapp.team.listening import http_server
@@ -41,6 +42,7 @@ def serve(
         project.store.without_another_server(),
     ):
         _sweep(project)
+        take_back_unfinished(project)
         supervisor = Supervisor(project, scheduler)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page's burst of requests is no cause to warn
         server = http_server(

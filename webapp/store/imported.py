@@ -1,5 +1,6 @@
 """The changes that put one person's poses from a file into a clip, as labels or as the imported layer."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +33,12 @@ class Arrival:
     @property
     def predicted(self) -> np.ndarray:
         return ~self.labelled & (self.poses.state != ABSENT)
+
+    def labelled_pieces(self, size: int) -> Iterator["Arrival"]:
+        """The poses that hold a label, `size` at a time."""
+        rows = np.flatnonzero(self.labelled.any(axis=1))
+        for some in (rows[start : start + size] for start in range(0, len(rows), size)):
+            yield Arrival(self.frames[some], self.poses[some], self.labelled[some], self.by_hand[some])
 
 
 def label_points(

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -29,6 +30,8 @@ class Draft:
     frame: int | None
     changes: Sequence[Change]
     kind: str = "edit"
+    has_parts: bool = False
+    """Whether parts of it are in the log already (see `long_edits`)."""
 
 
 def latest_revision(session: Session, clip: ClipRow) -> int:
@@ -41,7 +44,7 @@ def already_made(session: Session, key: str) -> Edit | None:
 
 def stack_tops(session: Session, clip: ClipRow, author: str) -> tuple[Edit | None, Edit | None]:
     """The entries that the author's next undo and next redo would reverse."""
-    own = select(Edit).filter_by(clip_id=clip.id, author=author).where(Edit.kind != "conflict")
+    own = select(Edit).filter_by(clip_id=clip.id, author=author, part_of=None).where(Edit.kind != "conflict")
     last = session.scalar(own.order_by(Edit.revision.desc()).limit(1))
     opposite = session.get(Edit, last.opposite) if last and last.opposite else None
     return (opposite, last) if last and last.kind == "undo" else (last, opposite)
@@ -51,7 +54,10 @@ def reversal(session: Session, clip: ClipRow, author: str, kind: str) -> Draft:
     """The author's next `undo` or `redo`. It is empty if there is none."""
     undo, redo = stack_tops(session, clip, author)
     top = undo if kind == "undo" else redo
-    return Draft(top.caption, top.frame, reverse(top.changes), kind) if top else Draft("", None, [])
+    if top is None:
+        return Draft("", None, [])
+    parts = session.scalars(select(Edit.changes).filter_by(part_of=top.key).order_by(Edit.revision))
+    return Draft(top.caption, top.frame, reverse([*chain.from_iterable(parts), *top.changes]), kind)
 
 
 def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edit | None:
@@ -61,7 +67,7 @@ def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edi
     """
     conflict = _overwrites_unseen(session, clip, sender, draft.changes)
     changes = rebase(session, clip, draft.changes) if conflict else perform(session, clip, draft.changes)
-    if not (changes if draft.kind == "edit" else draft.caption):
+    if not (changes or draft.has_parts if draft.kind == "edit" else draft.caption):
         return None
     edit = Edit(
         clip_id=clip.id,
@@ -104,7 +110,7 @@ def _overwrites_unseen(session: Session, clip: ClipRow, sender: Sender, changes:
 
 def history(session: Session, clip: ClipRow, before: int | None, limit: int) -> Sequence[Edit]:
     """Entries from the newest back."""
-    entries = select(Edit).filter_by(clip_id=clip.id).order_by(Edit.revision.desc()).limit(limit)
+    entries = select(Edit).filter_by(clip_id=clip.id, part_of=None).order_by(Edit.revision.desc()).limit(limit)
     return session.scalars(entries if before is None else entries.where(Edit.revision < before)).all()
 
 

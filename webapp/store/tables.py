@@ -73,7 +73,7 @@ class ClipRow(Base):
     """How many joints are expected to be wrong."""
     last_frame: Mapped[int] = mapped_column(default=0)
     """Where the latest edit was."""
-    edited_at: Mapped[float | None]
+    edited_at: Mapped[float | None] = mapped_column(index=True)
     created_at: Mapped[float] = mapped_column(default=time.time)
     blind_pass_of: Mapped[int | None] = mapped_column(ForeignKey("clips.id"), index=True)
     """Set for a second labeller's pass over that clip. It shares the video alone: its `media` is that clip's, `+N`."""
@@ -175,7 +175,7 @@ class Summary(Base):
 
 
 class Edit(Base):
-    """One entry of the log. Rows are never changed or removed."""
+    """One entry of the log. Rows are never changed. They go only with their clip, or as parts of an unfinished edit."""
 
     __tablename__ = "edits"
     __table_args__ = (Index("ix_edits_clip_id", "clip_id", "revision"), _IDS_NEVER_RETURN)
@@ -188,7 +188,9 @@ class Edit(Base):
     client: Mapped[str]
     """The tab or script that sent it."""
     kind: Mapped[str]
-    """`edit`, `undo`, `redo`, or `conflict` for one that is kept but was not applied."""
+    """`edit`, `undo`, `redo`, `conflict` for one that is kept but was not applied, or a `part` of a long one."""
+    part_of: Mapped[str | None] = mapped_column(index=True)
+    """For a part, the `key` of its edit."""
     caption: Mapped[str]
     frame: Mapped[int | None]
     changes: Mapped[list[Any]] = mapped_column(deferred=True)
