@@ -34,15 +34,19 @@ class FilterBank:
         rows = filters.reshape(len(filters), SIDE, -1).transpose(1, 0, 2)
         self._filters = np.tensordot(_FILTER, rows, 1).astype(np.float32, copy=False)
 
-    def responses(self, features: np.ndarray) -> np.ndarray:
-        """(filters, rows - 4, columns - 4): each filter's score with its top-left cell at each place of the map."""
+    def responses(self, features: np.ndarray, which: np.ndarray | None = None) -> np.ndarray:
+        """(filters, rows - 4, columns - 4): each filter's score with its top-left cell at each place of the map.
+
+        `which` names the filters to apply, if not all.
+        """
         rows, columns, channels = features.shape
-        out = np.empty((self._filters.shape[1], rows - SIDE + 1, columns - SIDE + 1), np.float32)
+        filters = self._filters if which is None else self._filters.take(which, axis=1)
+        out = np.empty((filters.shape[1], rows - SIDE + 1, columns - SIDE + 1), np.float32)
         strips = max(1, _CELLS_AT_ONCE // out.shape[2])
         for top in range(0, out.shape[1], strips * _ROWS_OUT):
             count = min(strips, -((top - out.shape[1]) // _ROWS_OUT))
             windows = _transform_input(features.reshape(rows, -1), top, count, channels)
-            _transform_output(self._filters @ windows.transpose(0, 2, 1), out, top)
+            _transform_output(filters @ windows.transpose(0, 2, 1), out, top)
         return out
 
 

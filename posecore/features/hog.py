@@ -6,6 +6,8 @@ from numba import njit
 CHANNELS = 32
 OUTSIDE = 31
 """The channel that is 1 in cells beyond the picture and 0 within it."""
+UNSIGNED = slice(18, 27)
+_MIRRORED = np.r_[(9 - np.arange(18)) % 18, 18 + (9 - np.arange(9)) % 9, 29, 30, 27, 28, OUTSIDE]
 
 # The reference rounds its unit vectors to 4 decimals. As whole numbers they keep ties exact in float32.
 _ANGLES = np.radians(20 * np.arange(9))
@@ -28,6 +30,11 @@ def hog(image: np.ndarray, cell: int, padding: int = 0) -> np.ndarray:
         pixels = np.ascontiguousarray(image, np.float32).reshape(len(image), -1)
         _normalise(_histograms(pixels, cell, rows, columns), features, padding)
     return features
+
+
+def mirrored(features: np.ndarray) -> np.ndarray:
+    """The features of the picture's mirror image, but for exactly vertical gradients, which lean one way in both."""
+    return features[:, ::-1].take(_MIRRORED, axis=2)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

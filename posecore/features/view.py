@@ -73,6 +73,12 @@ class View:
     def to_places(self, xy: np.ndarray) -> np.ndarray:
         return (xy - self.origin) @ self.axes.T / np.square(self.axes).sum(axis=1)
 
+    def resampled(self, maps: np.ndarray, target: "View") -> np.ndarray:
+        """(maps, rows, columns) on this view's places, as they lie on another's."""
+        grid = np.dstack(np.meshgrid(np.arange(target.columns), np.arange(target.rows)))
+        x, y = self.to_places(target.to_pixels(grid)).round().astype(int).transpose(2, 0, 1)
+        return maps[:, y.clip(0, self.rows - 1), x.clip(0, self.columns - 1)]
+
     def picture(self, image: np.ndarray, cell: int) -> np.ndarray:
         """The view's pixels, `cell` to a place, with `BORDER` more places all round."""
         first_pixel = self.to_pixels(np.full(2, 0.5 / cell - 0.5 - BORDER))

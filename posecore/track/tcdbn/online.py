@@ -1,0 +1,98 @@
+"""T-CDBN on frames as they come."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from posecore.detect import Detector, Sighting
+from posecore.detect.base import as_poses
+from posecore.detect.modec.modes import ModeDetector
+from posecore.detect.sides import swap_orders
+from posecore.errors import InputError
+from posecore.features.flow import Glimpse
+from posecore.poses import Poses
+from posecore.threads import serial_blas
+from posecore.track.finding import Start
+from posecore.track.tcdbn.dynamics import load_dynamics
+from posecore.track.tcdbn.filtering import ArmFilter, Chain
+from posecore.track.tcdbn.hold import Hold
+from posecore.track.tcdbn.settings import Settings
+from posecore.track.trail import within_frame
+
+LOYAL_FOR = 2.0
+SIDE_MEMORY = 1.0
+"""Seconds over which the evidence for the person's own sides fades."""
+FLOW = True
+FEED = 0.0
+BLEND = 0.0
+
+
+def with_modes(detector: Detector) -> ModeDetector:
+    if not isinstance(detector, ModeDetector):
+        raise InputError("the tcdbn method needs a detector with modes, such as modec")
+    return detector
+
+
+class OnlineTracker:
+    """Follows the person of `start`, whose box is on the first frame given, or else the most prominent."""
+
+    def __init__(
+        self,
+        detector: Detector,
+        settings: Settings = Settings(),  # noqa: B008 (it is frozen)
+        start: Start | None = None,
+        loyal_for: float = LOYAL_FOR,
+    ) -> None:
+        """Once the person has been lost for `loyal_for` seconds, anybody may take their place."""
+        self.body: Sighting | None = None
+        """The person on the last frame, with the observer's sides."""
+        self._detector, self._modes = detector, with_modes(detector)
+        self._chain = Chain(load_dynamics(settings.dynamics), self._modes.mode_poses, settings)
+        self._hold = Hold(self._modes.finder, start, loyal_for)
+        self._arms: list[ArmFilter] = []
+        self._glimpse: Glimpse | None = None
+        self._last: Sighting | None = None
+        self._gains = np.zeros(2)
+
+    def step(self, image: np.ndarray, time: float, others: Sequence[Sighting] = ()) -> Poses | None:
+        """One row of the detector's skeleton with the person's own sides, or None if they are not there.
+
+        `time` is in seconds, and tells how many frames were dropped. It keeps off the `others`.
+        """
+        fading = np.exp(-abs(time - self._chain.time) / SIDE_MEMORY)
+        self._chain.tick(time)
+        with serial_blas():
+            self.body = self._hold.step(image, time, others)
+            if self.body is None:
+                return None
+            found = self._posed(image, self.body)
+            self._gains = fading * self._gains + self._detector.swap_gains(image, found)
+        skeleton = self._detector.skeleton
+        own_sides = found.reordered(swap_orders(skeleton)[3 * (self._gains[0] > 0)])
+        pose = within_frame(as_poses(skeleton, [own_sides]), *image.shape[1::-1])
+        return pose if pose.present[0] else None
+
+    def _posed(self, image: np.ndarray, body: Sighting) -> Sighting:
+        """Algorithm 1."""
+        before, self._glimpse = self._glimpse, (now := Glimpse.around(image, body.xy, body.part_size))
+        if self._hold.fresh:
+            self._arms, self._last = [ArmFilter(self._chain) for _ in range(2)], None
+
+        def carry(xy: np.ndarray) -> np.ndarray:
+            return before.carry(xy.reshape(-1, 2), now)[0].reshape(xy.shape) if before and FLOW else xy
+
+        priors = np.array([arm.predicted() for arm in self._arms])
+        extra = ()
+        if self._last and before:
+            xy, matched = before.carry(self._last.xy, now)
+            extra = ((xy, FEED * matched),)
+        offers = self._modes.offers(image, body, priors, self._chain.settings.searched, *extra)
+        found = self._modes.joined(
+            body, [arm.update(offer, carry) for arm, offer in zip(self._arms, offers, strict=True)]
+        )
+        if extra:
+            apart = np.square(found.xy - xy).sum(axis=1) / (0.3 * found.part_size) ** 2
+            found = replace(found, xy=found.xy + (BLEND * matched * np.exp(-apart / 2))[:, None] * (xy - found.xy))
+        self._last = found
+        return found
