@@ -42,14 +42,15 @@ class LabelledClip:
 @dataclass(frozen=True, eq=False)
 class Contest:
     model: PartModel
-    old_pck: float
-    new_pck: float
-    points: int
-    """The held-out labels behind both figures."""
+    old: np.ndarray
+    new: np.ndarray
+    """For each held-out label, whether the new model put it right; `old` likewise."""
 
     @property
     def won(self) -> bool:
-        return self.new_pck >= self.old_pck + CLEARLY_BETTER
+        """The lead must also be twice what luck gives (McNemar's test), as a project may have few labels."""
+        lead, differing = int(self.new.sum()) - int(self.old.sum()), np.count_nonzero(self.new != self.old)
+        return bool(100 * lead >= CLEARLY_BETTER * len(self.new) and lead > 2 * differing**0.5)
 
 
 def to_hold_out(unseen: Sequence[int], clips: int) -> list[int]:
@@ -81,10 +82,10 @@ def train_and_compare(
             trial = _Trial(Excerpt(video, frames), truth)
             new.append(trial.hits(YangDetector(model), Tracker("yang"), between(report, 0, 0.5)))
             rival = present(trial.clip, [trial.start]) if present else None
-            old.append(trial.hits(rival.load(), rival, between(report, 0.5, 1)) if rival else 0 * new[-1])
-    if not (points := sum(map(len, new))):
+            old.append(trial.hits(rival.load(), rival, between(report, 0.5, 1)) if rival else np.zeros_like(new[-1]))
+    if not sum(map(len, new)):
         raise InputError(f"{held_out[0].labels.name}: the held-out clips have no visible joint to score")
-    return Contest(model, *(100 * float(np.concatenate(hits).mean()) for hits in (old, new)), points)
+    return Contest(model, np.concatenate(old), np.concatenate(new))
 
 
 def _often_labelled(sets: Sequence[PoseSet]) -> Skeleton:

@@ -21,13 +21,21 @@ expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="package")
-def browser():
+def launch():
+    """Starts a Chromium with some flags."""
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
         pytest.skip("needs Chromium on the PATH")
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, chromium_sandbox=not is_root)
+        yield lambda *flags: playwright.chromium.launch(
+            executable_path=program, chromium_sandbox=not is_root, args=flags
+        )
+
+
+@pytest.fixture(scope="package")
+def browser(launch):
+    return launch()
 
 
 @pytest.fixture

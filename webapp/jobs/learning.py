@@ -64,9 +64,9 @@ def learn(project: Project, skeleton_id: int, steps: int, progress: Progress) ->
         learnt_from=learnt_from,
         held_out=held_out,
         poses=sum(len(clips[i].labels.poses) for i in learnt_from),
-        points=contest.points,
-        old_pck=round(contest.old_pck, 1),
-        new_pck=round(contest.new_pck, 1),
+        points=len(contest.new),
+        old_pck=round(100 * float(contest.old.mean()), 1),
+        new_pck=round(100 * float(contest.new.mean()), 1),
     )
     with project.write() as session:
         models.set_learnt(session, skeleton, "latest", outcome)

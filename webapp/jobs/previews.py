@@ -80,7 +80,7 @@ def _answer_frames(pipe: Connection, tracker: "Tracker | None", skeleton: Skelet
     """Until the viewer or the server is gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server
     from posecore.track.online import LiveTracker, named_joints
-    from webapp.jobs.running import explain
+    from webapp.failures import explain
 
     live = None
     with suppress(EOFError, ConnectionError):

@@ -13,6 +13,8 @@ import { recall, remember } from "../common/preferences.js";
 import { openSkeletonEditor } from "../common/skeleton-editor.js";
 import { clipCard } from "./cards.js";
 import { chosen, dropped, sources } from "./files.js";
+import { openRecorder } from "./recording.js";
+import { openTrackers } from "./trackers.js";
 import { upload, uploadRows } from "./uploads.js";
 
 /** @import {Project, Queue} from "../common/types.js" */
@@ -169,6 +171,8 @@ addEventListener("drop", async (event) => {
   add(await dropped(event.dataTransfer));
 });
 byId("export").onclick = () => openExport(null, refresh);
+byId("record").onclick = () => openRecorder(settings.skeleton, (file) => add(chosen([file])));
+byId("trackers").onclick = () => openTrackers().then(refresh);
 byId("skeletons").onclick = async () => {
   const saved = await openSkeletonEditor(settings.skeleton);
   await refresh();

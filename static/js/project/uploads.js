@@ -1,11 +1,14 @@
 /** Uploads under way. */
 
 import { post, putFile, send } from "../common/api.js";
-import { h, iconButton } from "../common/dom.js";
+import { button, h, iconButton } from "../common/dom.js";
 import { progressLine } from "../common/jobs.js";
 
 /** @import {Source} from "./files.js" */
-/** @typedef {{source: Source, sent: number, size: number, error: string, stop: AbortController}} Upload */
+/**
+ * @typedef {{source: Source, sent: number, size: number, error: string, stop: AbortController,
+ *   retry: () => void}} Upload
+ */
 
 /** A browser has six connections to a server, and the page needs some of them. */
 const AT_ONCE = 3;
@@ -21,7 +24,12 @@ const lanes = Array.from({ length: AT_ONCE }, () => Promise.resolve());
  */
 export function upload(source, settings, onProgress, onDone) {
   const size = source.files.reduce((sum, file) => sum + file.size, 0);
-  const entry = { source, sent: 0, size, error: "", stop: new AbortController() };
+  const retry = () => {
+    uploads.delete(entry);
+    upload(source, settings, onProgress, onDone);
+  };
+  /** @type {Upload} */
+  const entry = { source, sent: 0, size, error: "", stop: new AbortController(), retry };
   uploads.add(entry);
   onProgress();
   const turn = async () => {
@@ -71,10 +79,12 @@ export function uploadRows(onChange) {
       entry.error
         ? h("div", {}, caption, h("span", { class: "bad", role: "alert" }, entry.error))
         : progressLine(caption, `${Math.floor(share * 100)}%`, share),
+      entry.error && button("Retry", entry.retry),
       iconButton("close", `${entry.error ? "Dismiss" : "Cancel"}: ${caption}`, cancel));
   });
 }
 
+// A failed upload may be a recording, of which there is no other copy.
 addEventListener("beforeunload", (event) => {
-  if ([...uploads].some((entry) => !entry.error)) event.preventDefault();
+  if (uploads.size) event.preventDefault();
 });

@@ -10,7 +10,7 @@ from posecore.detect import blazepose
 from posecore.errors import InputError
 from posecore.sample import sample_clip
 from posecore.skeleton import BODY14
-from posecore.train.own_clips import MOST_HELD_OUT, to_hold_out
+from posecore.train.own_clips import MOST_HELD_OUT, Contest, to_hold_out
 from tests.posecore.video.making import write_video
 from tests.webapp.making import Api, ClipApi, add_video
 from webapp.cli import main
@@ -83,8 +83,8 @@ def test_a_better_model_tracks_the_next_clips_once_it_is_taken_up(taught, tmp_pa
 
 def test_a_model_that_is_no_better_is_not_offered_and_the_old_one_stays(taught):
     used = taught.post("/models/use", skeleton="creature", learnt=True)["skeletons"][0]["in_use"]
-    result = taught.finish(taught.post("/models/learn", skeleton="creature", steps=10))["result"]
-    assert result["file"] is None and result["old_pck"] == used["new_pck"] > result["new_pck"] - 2
+    result = taught.finish(taught.post("/models/learn", skeleton="creature", steps=STEPS))["result"]
+    assert result["file"] is None and result["old_pck"] == used["new_pck"] == result["new_pck"]
     assert "no learnt model that beat" in taught.refusal("/models/use", skeleton="creature", learnt=True)
     assert subject(taught, "creature")["in_use"] == used
     assert [path.name for path in taught.project.folder.glob("models/*")] == [used["file"]]
@@ -113,6 +113,15 @@ def test_too_few_reviewed_frames_are_explained(api, sample, clip, truth):
     assert "two clips or more" in api.finish(api.post("/models/learn", skeleton="body14"))["error"]
     clip.label(0, {joint: (5 * joint, joint) for joint in range(14)})
     assert "needs 20 reviewed poses" in api.finish(api.post("/models/learn", skeleton="body14"))["error"]
+
+
+@pytest.mark.parametrize(
+    ("gained", "lost", "same", "won"),
+    [(30, 5, 100, True), (2, 0, 40, False), (30, 20, 100, False), (30, 5, 5000, False), (5, 30, 100, False)],
+)
+def test_a_lead_must_be_neither_slight_nor_luck(gained, lost, same, won):
+    old, new = (np.repeat(hits, [gained, lost, same]) for hits in ([False, True, True], [True, False, True]))
+    assert Contest(None, old, new).won == won
 
 
 @given(st.integers(2, 300), st.data())

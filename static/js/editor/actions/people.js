@@ -1,6 +1,7 @@
 /** Whole people: tracking, adding, presence and identity. */
 
-import { post } from "../../common/api.js";
+import { get, post } from "../../common/api.js";
+import { detectorChoice } from "../../common/detectors.js";
 import { openDialog, toast } from "../../common/dialog.js";
 import { field, h, select } from "../../common/dom.js";
 import { count, frameSpan } from "../../common/format.js";
@@ -20,6 +21,15 @@ export async function startJob(kind, settings) {
   const job = await post(`${clipPath}/${kind}`, settings);
   await sync();
   return job;
+}
+
+/** @param {Person} person */
+export async function trackWith(person) {
+  const settings = { person: person.id, detector: /** @type {string | null} */ (null) };
+  const choice = detectorChoice(await get("/models"), null, (detector) => (settings.detector = detector));
+  const body = [field("Tracker", choice), h("p", { class: "muted" }, "Your labels stay as they are.")];
+  const submit = () => startJob("track", settings);
+  await openDialog({ title: `Track person ${person.number}`, body, action: "Track", submit });
 }
 
 /** The user has clicked, or drawn a box [x, y, w, h], with the `track` or the `add` tool. @param {number[]} box */

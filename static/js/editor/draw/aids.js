@@ -1,5 +1,6 @@
 /** What is drawn on demand: ghosts, a trail, the machine's layers, part boxes and the magnifier. */
 
+import { COLOURS } from "../../common/sides.js";
 import { nextKeyframe } from "../actions/navigation.js";
 import { sides } from "../state/body.js";
 import { bounds, scale, stage, toScreen } from "../state/camera.js";
@@ -7,7 +8,7 @@ import { clip } from "../state/clip.js";
 import { isHuman, layerAt, loadPoses, poseAt } from "../state/poses.js";
 import { view } from "../state/view.js";
 import { INK, strokeEdged, tag } from "./canvas.js";
-import { COLOURS, drawBones, drawCross, drawJoints, outline } from "./pose.js";
+import { drawBones, drawCross, drawJoints, outline } from "./pose.js";
 
 /** @typedef {CanvasRenderingContext2D} Context */
 

@@ -1,5 +1,6 @@
 /** Drawing poses. A person's points are filled and the machine's are hollow; occluded ones are square. */
 
+import { COLOURS, boneSide } from "../../common/sides.js";
 import { bones, nameOf, sides } from "../state/body.js";
 import { toScreen } from "../state/camera.js";
 import { OCCLUDED, isHuman } from "../state/poses.js";
@@ -9,9 +10,6 @@ import { TAG_HEIGHT, strokeEdged, tag, tagWidth } from "./canvas.js";
 /** @import {Point} from "../state/poses.js" */
 /** @typedef {CanvasRenderingContext2D} Context */
 
-/** Orange and sky blue stay apart in every kind of colour blindness. */
-export const COLOURS = { left: "#f0a818", right: "#56b4e9", middle: "#f2f4f8", doubt: "#ff4fa8" };
-
 /** @typedef {{colour?: string, width?: number, dashed?: boolean}} Style */
 
 /** @param {Context} context @param {Point[]} pose @param {Style} [style] */
@@ -20,12 +18,11 @@ export function drawBones(context, pose, { colour, width = 2, dashed } = {}) {
   for (const [a, b] of bones) {
     if (!pose[a].state || !pose[b].state) continue;
     const [from, to] = [toScreen(pose[a]), toScreen(pose[b])];
-    const sided = new Set([sides[a], sides[b]].filter((side) => side !== "middle"));
     context.setLineDash(dashed || pose[a].state === OCCLUDED || pose[b].state === OCCLUDED ? [3, 6] : []);
     context.beginPath();
     context.moveTo(from.x, from.y);
     context.lineTo(to.x, to.y);
-    strokeEdged(context, colour ?? COLOURS[sided.size === 1 ? [...sided][0] : "middle"], width);
+    strokeEdged(context, colour ?? COLOURS[boneSide(sides[a], sides[b])], width);
   }
   context.setLineDash([]);
 }

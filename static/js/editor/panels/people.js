@@ -7,7 +7,7 @@ import { choosePerson } from "../actions/navigation.js";
 import * as actions from "../actions/people.js";
 import { clip, sync } from "../state/clip.js";
 import { isHuman, poseAt } from "../state/poses.js";
-import { absence, view } from "../state/view.js";
+import { absence, chosenPerson, view } from "../state/view.js";
 import { commandButton, commandIcon, keyCap, spacer } from "./controls.js";
 
 /** @import {Person} from "../state/clip.js" */
@@ -34,6 +34,7 @@ function openPersonMenu(event, person) {
     ["Swap identity from here on…", () => actions.swapIdentity(person), crowd],
     ["Merge with another…", () => actions.merge(person), crowd],
     [track, () => actions.startJob("track", { person: person.id }), clip.detectable],
+    ["Track with…", () => actions.trackWith(person), clip.detectable],
     ["Track everyone again", () => actions.startJob("track", {}), clip.detectable && crowd],
     ["Delete the person…", () => actions.deletePerson(person)],
   ]);
@@ -50,6 +51,7 @@ function row(person, place) {
 
 export function people() {
   const jobs = clip.jobs.map((job) => jobRow(job, sync));
+  const tracker = chosenPerson()?.layers.tracked?.settings.tracker;
   return [
     h("div", { class: "row" }, h("h3", { class: "spacer" }, "People"), commandIcon("add-person", "add")),
     h("ul", {}, clip.people.map(row)),
@@ -57,6 +59,7 @@ export function people() {
       commandButton("track-tool", [icon("follow"), "Pick"]),
       commandButton("add-tool", [icon("box"), "Add"]),
       commandButton("find", [icon("people"), "Find all"])),
+    h("p", { class: "muted", hidden: !tracker }, tracker && `Followed by ${tracker}.`),
     jobs.length > 0 && h("ul", { class: "stack", "aria-label": "Jobs" }, jobs),
   ];
 }

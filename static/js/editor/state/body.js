@@ -1,6 +1,7 @@
 /** What follows from the clip's skeleton. Joints are places in it here; only the API uses their ids. */
 
 import { spoken } from "../../common/format.js";
+import { sidesOf } from "../../common/sides.js";
 import { clip } from "./clip.js";
 
 export const { joints, bones, mirror_pairs: pairs } = clip.body;
@@ -9,11 +10,7 @@ export const everyJoint = joints.map((_, joint) => joint);
 /** @param {number} joint */
 export const nameOf = (joint) => spoken(joints[joint].name);
 
-/** @type {("left" | "right" | "middle")[]} */
-export const sides = everyJoint.map((joint) => {
-  if (pairs.some(([left]) => left === joint)) return "left";
-  return pairs.some(([, right]) => right === joint) ? "right" : "middle";
-});
+export const sides = sidesOf(clip.body);
 
 /** The bones as a tree from where the first one starts: each joint's parent, or -1. */
 export const parents = everyJoint.map(() => -1);
