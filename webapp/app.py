@@ -59,6 +59,8 @@ def create_app(project: Project, wake: Callable[..., None], exposure: Exposure |
         static_url_path="/static",
     )
     app.json = _Json(app)
+    app.config.update(OPENAPI_VERSION="3.1.0", AUTO_SERVERS=False)
+    app.spec_processor(_described)
     app.extensions["posemend"] = Services(project, wake, exposure or Exposure())
     protect(app)
     app.register_blueprint(pages.blueprint)
@@ -82,9 +84,16 @@ def create_app(project: Project, wake: Callable[..., None], exposure: Exposure |
         app.register_blueprint(topic.blueprint, url_prefix="/api")
     app.error_processor(lambda error: _failure(_message(error), error.status_code, error.headers))
     app.register_error_handler(InputError, lambda error: _failure(str(error), 422))
+    app.register_error_handler(MemoryError, lambda error: _failure("The server has too little memory for this", 503))
     app.register_error_handler(OSError, lambda error: _failure(f"The project's disk failed: {error.strerror}", 503))
     app.register_error_handler(OperationalError, lambda error: _failure(f"The database failed: {error.orig}", 503))
     return app
+
+
+def _described(spec: dict[str, Any]) -> dict[str, Any]:
+    from webapp.api.openapi import complete  # its many models are slow to load
+
+    return complete(spec)
 
 
 def _message(error: HTTPError) -> str:

@@ -48,6 +48,8 @@ def make_edit(clip_id: int, body: NewEdit) -> dict[str, Any]:
         if body.media not in (None, clip.media):
             abort(409, "This address now serves another project")
         edit = log.already_made(session, body.key)
+        if edit and edit.clip_id != clip.id:
+            raise InputError(f"{clip.name}: that `key` belongs to an edit of another clip")
         if edit is None:
             sender = log.Sender(author(), body.client, body.key, body.base)
             edit = log.commit(session, clip, sender, _permitted(body.operation, session, clip))

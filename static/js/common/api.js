@@ -11,7 +11,7 @@ export class ApiError extends Error {
 }
 
 export const NO_ANSWER = "The server does not answer";
-const LOGGED_OUT = "You are logged out";
+export const LOGGED_OUT = "You are logged out";
 
 /** @param {string} method @param {string} path @param {RequestInit} [options] */
 function attempt(method, path, options) {

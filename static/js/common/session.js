@@ -7,7 +7,7 @@ import { button, byId, field, h, icon } from "./dom.js";
 
 const banner = h("div", { id: "logged-out", class: "toast failure card row", role: "alert" },
   icon("warning"),
-  h("span", {}, "You are logged out. Nothing is lost."),
+  h("span", {}, "You are logged out. Your edits wait in this browser."),
   button("Log in", openLogin, { class: "primary" }));
 
 function openLogin() {

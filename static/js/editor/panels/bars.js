@@ -51,8 +51,9 @@ export function header() {
     commandIcon("redo", "redo"),
     divider(),
     button(["Clip", icon("down")], menu, { class: "quiet" }),
-    h("a", { class: "button quiet", href: `/scores?clip=${clip.id}` }, icon("chart"), "Scores"),
-    ownsLabels && button([icon("download"), "Export"], () => saved().then(() => openExport(clip, sync))),
+    h("a", { class: "button quiet tight", title: "Scores", href: `/scores?clip=${clip.id}` }, icon("chart"), "Scores"),
+    ownsLabels && button([icon("download"), "Export"], () => saved().then(() => openExport(clip, sync)),
+      { class: "tight", title: "Export" }),
     commandIcon("help", "help"),
   ];
 }

@@ -1,6 +1,7 @@
 /** The line above the stage that says what to do next, and the notices on it. */
 
 import { can } from "../../common/account.js";
+import { LOGGED_OUT } from "../../common/api.js";
 import { button, h } from "../../common/dom.js";
 import { count } from "../../common/format.js";
 import { isActive, jobStatus } from "../../common/jobs.js";
@@ -15,7 +16,7 @@ import { failures } from "../state/pictures.js";
 import { currentPose, isHuman, missingJoints, promptedJoint } from "../state/poses.js";
 import { slipsOf } from "../state/queue.js";
 import { conflicts, outbox, save } from "../state/saving.js";
-import { absence, chosenPerson, isPicking, isTrimmedOff, options, setView, view } from "../state/view.js";
+import { absence, chosenPerson, isPicking, isReadOnly, isTrimmedOff, options, setView, view } from "../state/view.js";
 import { commandButton, keyCap, spacer } from "./controls.js";
 
 /** @import {Child} from "../../common/dom.js" */
@@ -63,6 +64,7 @@ function advice() {
   const [person, prompted] = [chosenPerson(), promptedJoint()];
   const slip = slipsOf(view.person).find(({ frame }) => frame === view.frame);
   if (view.frame < 0 || view.playing) return line();
+  if (isReadOnly()) return line(`This is the blind pass of ${clip.assignment?.user}. You can comment on it.`);
   if (isPicking()) {
     const whom = view.tool === "add" || !person ? "the person to add" : `whom to track as person ${person.number}`;
     return line(`Click ${whom}, or draw a box around them · `,
@@ -97,6 +99,7 @@ const notice = (...parts) => h("div", { class: "card row wrap", role: "alert" },
 
 export function notices() {
   const away = outbox.trouble || trouble;
+  const behind = view.frame >= 0 && view.frame !== view.wanted;
   const failure = failures.get(view.wanted);
   const lost = conflicts.length === 1 ? `“${conflicts[0].caption}”` : count(conflicts.length, "edit");
   return [
@@ -108,11 +111,11 @@ export function notices() {
       button("Keep theirs", () => settleConflicts(false))),
     clip.deleted && notice("This clip is in the bin.",
       can("reviewer") && button("Bring back", () => save({ type: "set_clip", deleted: false }))),
-    away && notice(`${away}. Your edits are kept in this browser, and are sent as soon as they can be.`,
-      view.frame >= 0 && view.frame !== view.wanted && ` The picture is still frame ${view.frame}.`),
+    away && (behind || away !== LOGGED_OUT) // which has a banner of its own
+      && notice(`${away}. Your edits are kept in this browser, and are sent as soon as they can be.`,
+        behind && ` The picture is still frame ${view.frame}.`),
     !away && failure && notice(h("span", { class: "bad" }, `Frame ${view.wanted} cannot be shown. ${failure}`)),
     !away && !failure && view.frame < 0 && h("p", { class: "card" }, "Loading…"),
-    !away && !failure && view.frame >= 0 && view.frame !== view.wanted
-      && h("p", { class: "card late" }, `Loading frame ${view.wanted}…`),
+    !away && !failure && behind && h("p", { class: "card late" }, `Loading frame ${view.wanted}…`),
   ];
 }

@@ -1,5 +1,6 @@
 /** What the user is looking at and working on. */
 
+import { me } from "../../common/account.js";
 import { recall, remember } from "../../common/preferences.js";
 import { clip, onSync, rows } from "./clip.js";
 import { changed } from "./signals.js";
@@ -78,10 +79,13 @@ export const absence = (person, frame = view.frame) => person.away.find(([a, b])
 
 export const isTrimmedOff = (frame = view.frame) => frame < clip.trim[0] || frame > clip.trim[1];
 
+/** Whoever can see the clip's labels must not change another's blind pass of it. */
+export const isReadOnly = () => clip.blind_pass_of !== null && clip.assignment?.user !== me.name;
+
 /** Whether the chosen person can be labelled on the frame on screen. */
 export function isPresent() {
   const person = chosenPerson();
-  return Boolean(person && view.frame >= 0 && !clip.deleted && !isTrimmedOff() && !absence(person));
+  return Boolean(person && view.frame >= 0 && !clip.deleted && !isReadOnly() && !isTrimmedOff() && !absence(person));
 }
 
 /** Whether a click on the picture would choose someone to track. */

@@ -1,0 +1,1 @@
+from tests.webapp.team.fixtures import *  # noqa: F403
