@@ -7,12 +7,12 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from posecore.correct.draft import Draft, nearest
-from posecore.correct.voting import REACH
 from posecore.detect.parts import blended, parents_of, part_sizes, spanning_parts
 from posecore.detect.tree import Tree, add_pull, best_placements
 from posecore.features.view import View
 from posecore.poses import VISIBLE, Track, torso_sizes
 from posecore.skeleton import Skeleton, joint_weights
+from posecore.track.voting import REACH
 
 _SPRING = 0.06
 _PULL = 0.5

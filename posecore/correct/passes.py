@@ -1,30 +1,27 @@
 """The two passes over a clip: learn from a sample of its frames, then correct them all."""
 
-from collections.abc import Generator
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from posecore.correct.draft import Draft
 from posecore.correct.learning import Appearance, Example, learn_appearance
-from posecore.correct.motion import Motion
-from posecore.correct.voting import Ballots, elect
 from posecore.correct.words import CELL, Descriptors
 from posecore.features.sift import Backend
 from posecore.features.view import View
 from posecore.progress import Progress
 from posecore.threads import all_cores
+from posecore.track.motion import Motion
+from posecore.track.reading import map_frames
+from posecore.track.voting import Ballots, elect
 from posecore.video import Clip
 
 EXAMPLES = 32
 """Frames that the SVMs learn from, however long the clip is."""
 BACKGROUND_WEIGHT = 2.5
-_BATCH = 12
-_SAME_SHOT = 3.0
-"""Part sizes that a whole person can move in a frame."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ def correct_draft(clip: Clip, draft: Draft, recipe: Recipe, progress: Progress) 
     progress(0, len(xy))
     with all_cores() as pool:
         corrector = _Corrector(draft, recipe, _learn(clip, draft, recipe, pool) if recipe.svms else None)
-        with closing(corrector.ballots(clip, pool)) as ballots:
+        with closing(map_frames(clip, draft.frames, corrector.ballots, pool)) as ballots:
             alone = ((one.xy[0], one.weights[0]) for one in ballots)
             for row, pose in enumerate(elect(draft.parents, ballots) if recipe.together else alone):
                 xy[row], chances[row] = pose
@@ -82,38 +79,27 @@ class _Corrector:
     recipe: Recipe
     appearance: Appearance | None
 
-    def ballots(self, clip: Clip, pool: Executor) -> Generator[Ballots, None, None]:
-        frames = self.draft.frames
-        for rows in np.split(np.arange(len(frames)), np.flatnonzero(np.diff(frames) > 1) + 1):
-            with closing(clip.frames(frames[rows[0]], frames[rows[-1]] + 1)) as images:
-                held = dict(zip(rows[:1], images, strict=False))
-                for batch in np.split(rows, range(_BATCH, len(rows), _BATCH)):
-                    held = {row: held[row] for row in (batch[0] - 1, batch[0]) if row in held}
-                    held |= zip(batch + 1, islice(images, len(batch)), strict=False)
-                    yield from pool.map(self._ballots, batch, [held] * len(batch))
-
-    def _ballots(self, row: int, images: dict[int, np.ndarray]) -> Ballots:
+    def ballots(self, frame: int, images: Mapping[int, np.ndarray]) -> Ballots:
+        row = int(np.searchsorted(self.draft.frames, frame))
         draft, view = self.draft, self.draft.view(row)
         parts, person = np.zeros((len(draft.parents), view.rows, view.columns), np.float32), None
         if self.appearance:
-            parts, person = self.appearance.scores(Descriptors.of(view.picture(images[row], CELL), self.recipe.sift))
+            parts, person = self.appearance.scores(Descriptors.of(view.picture(images[frame], CELL), self.recipe.sift))
         if not self.recipe.together:
             xy = _best_windows(view, parts, person, draft.xy[row, draft.classes(row)])[draft.classes(row)]
             return Ballots(xy[None], draft.trust[[row]], draft.part_size[row], None, None)
         if person is not None:
             parts += BACKGROUND_WEIGHT * person.clip(-1, 0.5)
-        looks = draft.looks(row, images[row], view, parts) if self.recipe.looks else []
+        looks = draft.looks(row, images[frame], view, parts) if self.recipe.looks else []
         xy, weights = map(np.array, zip((draft.xy[row], draft.weights(row)), *looks, strict=True))
-        to_last, to_next = (self._motion(view, images, row, other) for other in (row - 1, row + 1))
-        return Ballots(xy, weights, draft.part_size[row], to_last, to_next)
-
-    def _motion(self, view: View, images: dict[int, np.ndarray], row: int, other: int) -> Motion | None:
-        if other not in images:
-            return None
-        shift = np.median(self.draft.xy[other] - self.draft.xy[row], axis=0)
-        if np.abs(shift).max() > _SAME_SHOT * self.draft.part_size[row]:
-            return None
-        return Motion.between(view, images[row], images[other], shift)
+        size = draft.part_size[row]
+        to_last, to_next = (
+            Motion.of_poses(view, images[frame], images[frame + step], draft.xy[row + step] - draft.xy[row], size)
+            if frame + step in images
+            else None
+            for step in (-1, 1)
+        )
+        return Ballots(xy, weights, size, to_last, to_next)
 
 
 def _best_windows(view: View, parts: np.ndarray, person: np.ndarray | None, xy: np.ndarray) -> np.ndarray:

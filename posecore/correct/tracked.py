@@ -57,7 +57,7 @@ class TrackedDraft(Draft):
         for turn in _LOOKS * self.frames[row] + np.arange(_LOOKS):
             look = self.view(row, _LOOK_MARGIN, _TURNS[turn % len(_TURNS)], _STRETCHES[turn % len(_STRETCHES)])
             sides = self.detector.skeleton.mirror_order if look.stretch[0] < 0 else np.arange(len(evidence))
-            sighting = self.detector.guided(image, look, EVIDENCE_WEIGHT * _resampled(evidence[sides], view, look))
+            sighting = self.detector.guided(image, look, EVIDENCE_WEIGHT * view.resampled(evidence[sides], look))
             sighting = sighting.reordered(sides)
             order = nearest_sides(self.detector, sighting.xy[None], self.xy[[row]], self.part_size[[row]])[0]
             found.append((sighting.xy[order], sighting.chances[order]))
@@ -81,9 +81,3 @@ def with_keys(detector: Detector, tracked: Track, keys: Track) -> Track:
         for values in track.xy, track.state, track.score:
             values[:] = reorder(values, orders)
     return track.with_labels(keys)
-
-
-def _resampled(maps: np.ndarray, source: View, target: View) -> np.ndarray:
-    grid = np.dstack(np.meshgrid(np.arange(target.columns), np.arange(target.rows)))
-    x, y = source.to_places(target.to_pixels(grid)).round().astype(int).transpose(2, 0, 1)
-    return maps[:, y.clip(0, source.rows - 1), x.clip(0, source.columns - 1)]

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from posecore.correct import correct_track
-from posecore.correct.voting import REACH
 from posecore.poses import ABSENT, OCCLUDED, Track
 from posecore.skeleton import BODY14, Skeleton
+from posecore.track.voting import REACH
 from posecore.video import MemoryClip
 from tests.posecore.scenes import detector, errors, keys_on, pck, pictures, sample, tracked
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from posecore.correct.motion import Motion
-from posecore.correct.voting import Ballots, elect
 from posecore.features.view import View
+from posecore.track.motion import Motion
+from posecore.track.voting import Ballots, elect
 
 PARENTS, POSE, STEP = np.array([-1, 0, 1]), np.array([[0.0, 0], [0, 20], [0, 40]]), np.array([3.0, 0])
 

@@ -9,6 +9,8 @@ import numpy as np
 from posecore.features.view import BORDER, View
 
 _CELL = 3
+_SAME_SHOT = 3.0
+"""Part sizes that a whole person can move in a frame."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +18,16 @@ class Motion:
     view: View
     moves: np.ndarray
     """(height, width, 2) float32: how far each pixel of the view's picture moves, in the frame's pixels."""
+    undone: bool = False
+    """Whether it carries points from the other frame to the view's instead."""
+
+    @classmethod
+    def of_poses(
+        cls, view: View, image: np.ndarray, other: np.ndarray, moves: np.ndarray, part_size: float
+    ) -> Self | None:
+        """Given the (parts, 2) moves that are expected. None if they are too far for one shot."""
+        shift = np.median(moves, axis=0)
+        return None if np.abs(shift).max() > _SAME_SHOT * part_size else cls.between(view, image, other, shift)
 
     @classmethod
     def between(cls, view: View, image: np.ndarray, other: np.ndarray, shift: np.ndarray) -> Self:
@@ -31,6 +43,9 @@ class Motion:
 
     def carry(self, xy: np.ndarray) -> np.ndarray:
         """Where (..., 2) points are in the other frame. NaN stays NaN."""
+        return xy - self._at(xy - self._at(xy)) if self.undone else xy + self._at(xy)
+
+    def _at(self, xy: np.ndarray) -> np.ndarray:
         pixels = (self.view.to_places(np.nan_to_num(xy).reshape(1, -1, 2)) + BORDER + 0.5) * _CELL - 0.5
         moves = cv2.remap(self.moves, pixels.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-        return xy + moves.reshape(xy.shape)
+        return moves.reshape(xy.shape)

@@ -10,19 +10,30 @@ from itertools import islice
 
 import numpy as np
 
-from posecore.correct.motion import Motion
+from posecore.track.motion import Motion
 
 REACH = 10
 """Frames that a ballot is carried."""
-_NEARNESS = np.exp(-0.5 * (np.arange(-REACH, REACH + 1) / (0.45 * REACH)) ** 2).astype(np.float32)
-_BANDWIDTH = 0.5
-"""Part sizes within which votes support each other."""
 _CLEARLY = 1.15
 """How much more support a spot needs than the first ballot's, to be taken instead."""
 _STRETCH_COST = 4.0
-_CALIBRATION = 1.4
-"""A vote's own chance and its share of the votes partly say the same, so their product alone is too low."""
 _AT_ONCE = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    nearness: np.ndarray
+    """(2 * REACH + 1,) the say of the frames around."""
+    bandwidth: float
+    """Part sizes within which votes support each other."""
+    sharpness: float
+    """The power to which weights are raised, so that sure votes outweigh many doubtful ones."""
+    calibration: float
+    """A vote's own chance and its share of the votes partly say the same, so their product alone is too low."""
+
+
+_NEARNESS = np.exp(-0.5 * (np.arange(-REACH, REACH + 1) / (0.45 * REACH)) ** 2).astype(np.float32)
+FOR_PART_MODELS = Rules(_NEARNESS, bandwidth=0.5, sharpness=1, calibration=1.4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +50,9 @@ class Ballots:
     """None where the neighbouring frame has no ballots, or is of another shot."""
 
 
-def elect(parents: np.ndarray, frames: Iterable[Ballots]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def elect(
+    parents: np.ndarray, frames: Iterable[Ballots], rules: Rules = FOR_PART_MODELS
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each frame, its (parts, 2) places and (parts,) chances. It holds only a stretch of frames at a time."""
     coming, held, done = iter(frames), list[Ballots](), 0
     while True:
@@ -49,7 +62,7 @@ def elect(parents: np.ndarray, frames: Iterable[Ballots]) -> Iterator[tuple[np.n
         if stop > done:
             votes, weights = _carried(held)
             for row in range(done, stop):
-                yield _choose(parents, held[row], votes[row], weights[row])
+                yield _choose(parents, held[row], votes[row], weights[row], rules)
         if len(fresh) < _AT_ONCE:
             return
         held, done = held[-2 * REACH :], REACH
@@ -71,22 +84,24 @@ def _carried(frames: Sequence[Ballots]) -> tuple[np.ndarray, np.ndarray]:
     return votes, weights
 
 
-def _choose(parents: np.ndarray, own: Ballots, votes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _choose(
+    parents: np.ndarray, own: Ballots, votes: np.ndarray, weights: np.ndarray, rules: Rules
+) -> tuple[np.ndarray, np.ndarray]:
     parts = len(parents)
     votes, chances = votes.reshape(-1, parts, 2) @ [1, 1j] / own.part_size, weights.reshape(-1, parts).clip(max=1)
-    weights = (weights * _NEARNESS[:, None, None]).reshape(-1, parts)
+    weights = (weights**rules.sharpness * rules.nearness[:, None, None]).reshape(-1, parts)
     total = weights.sum(axis=0) + 1e-9
     spots = np.vstack([own.xy @ [1, 1j] / own.part_size, (votes * weights).sum(axis=0) / total])
     lengths = np.abs(spots - spots[:, parents])[:-1]
     for _ in range(3):  # mean shift
-        pulls = weights * np.exp(-0.5 * np.square(np.abs(votes - spots[:, None]) / _BANDWIDTH))
+        pulls = weights * np.exp(-0.5 * np.square(np.abs(votes - spots[:, None]) / rules.bandwidth))
         support = pulls.sum(axis=1) + 1e-9
         spots += (pulls * (votes - spots[:, None])).sum(axis=1) / support
     merits = np.log(support)
     merits[0] += np.log(_CLEARLY)
     chosen = _best_joined(parents, spots, merits, lengths.max(axis=0)), np.arange(parts)
     agreement = np.minimum((pulls * chances).sum(axis=1)[chosen] / total, 1)
-    return np.c_[spots[chosen].real, spots[chosen].imag] * own.part_size, 1 - (1 - agreement) ** _CALIBRATION
+    return np.c_[spots[chosen].real, spots[chosen].imag] * own.part_size, 1 - (1 - agreement) ** rules.calibration
 
 
 def _best_joined(parents: np.ndarray, spots: np.ndarray, merits: np.ndarray, longest: np.ndarray) -> np.ndarray:
