@@ -76,6 +76,9 @@ class Aimed(Detector, Protocol):
     def glance(self, image: np.ndarray, expected: Sighting, turn: int) -> Sighting:
         """One look at the expected pose. Each `turn` looks in another way, and so makes other errors."""
 
+    def at_labels(self, image: np.ndarray, xy: np.ndarray) -> Sighting | None:
+        """The person with these (joints, 2) labels, which are NaN where there is none; None if too few are given."""
+
 
 def overlap(a: np.ndarray, b: np.ndarray) -> float:
     """The share of the smaller of two boxes that the other covers."""

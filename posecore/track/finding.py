@@ -1,6 +1,6 @@
 """Finding people anew: the most prominent of a clip, or the one whom the user picked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
-from posecore.detect.base import SURE, completed, in_box, overlap, prominence, stands_out
+from posecore.detect.base import SURE, Aimed, completed, in_box, overlap, prominence, stands_out
 from posecore.detect.sides import has_sides, swap_orders, turned_away
 from posecore.errors import InputError
 from posecore.poses import Poses, Track, torso_sizes
@@ -37,14 +37,23 @@ class Start:
     """X, y, width and height around the person. A click has no width or height."""
     pose: Poses | None = None
     """One row of labels, if there are any."""
+    others: tuple["Start", ...] = ()
+    """Further frames on which the same person is known. An aimed detector starts afresh on each."""
 
     @classmethod
-    def from_keys(cls, keys: Track) -> Self:
-        """The first keyframe that is nearly as complete as any."""
+    def from_keys(cls, keys: Track, every: bool = False) -> Self:
+        """The first keyframe that is nearly as complete as any; with `every`, the other such keyframes too."""
         counts = (keys.state > 0).sum(axis=1)
-        frame = int(np.argmax(counts >= 0.8 * counts.max()))
+        first, *later = np.flatnonzero(counts >= 0.8 * counts.max()).tolist()
+        return replace(cls._on(keys, first), others=tuple(cls._on(keys, frame) for frame in later if every))
+
+    @classmethod
+    def _on(cls, keys: Track, frame: int) -> Self:
         low, high = np.nanmin(keys.xy[frame], axis=0), np.nanmax(keys.xy[frame], axis=0)
         return cls(frame, (*low, *(high - low)), keys[[frame]])
+
+    def renumbered(self, number: Callable[[int], int]) -> Self:
+        return replace(self, frame=number(self.frame), others=tuple(one.renumbered(number) for one in self.others))
 
     def check(self, clip: Clip, name: str = "The clip") -> None:
         """Raise `InputError` unless this is in the clip."""
@@ -140,6 +149,8 @@ def find_start(detector: Detector, image: np.ndarray, start: Start) -> Sighting:
     x, y, width, height = start.box
     if start.pose is not None:
         xy = start.pose.as_skeleton(detector.skeleton).xy
+        if isinstance(detector, Aimed) and (labelled := detector.at_labels(image, xy[0])):
+            return labelled
         if np.isfinite(xy).mean() > 0.4 and (size := float(torso_sizes(detector.skeleton, xy)[0])) > _SMALLEST_PART:
             return _at_pose(detector, image, xy, size / _PARTS_A_TORSO)
     if max(width, height) < 2 * _SMALLEST_PART:

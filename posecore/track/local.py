@@ -2,33 +2,66 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import pairwise
 
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
-from posecore.detect.base import SURE, stands_out
+from posecore.detect.base import SURE, Aimed, stands_out
 from posecore.poses import Track
-from posecore.progress import Progress
-from posecore.track.finding import Start, depth_of, first_sightings, is_free, look_around, sizes_at
+from posecore.progress import Progress, between
+from posecore.track.finding import Start, depth_of, find_start, first_sightings, is_free, look_around, sizes_at
 from posecore.track.pursuit import KNOWN_AGAIN, Pursuit
 from posecore.track.reading import frames_from
+from posecore.track.sampling import Samples
 from posecore.track.scenes import Scene
-from posecore.track.trail import Trail
+from posecore.track.trail import Trail, within_frame
 from posecore.video import Clip
 
 SEARCH_EVERY = 5
 """Frames between searches for someone who was just lost. The wait grows to `SEARCH_AT_LEAST_EVERY`."""
 SEARCH_AT_LEAST_EVERY = 20
+_CHASE_SHARE = 0.4
 
 
 def track_locally(
     clip: Clip, detector: Detector, starts: Sequence[Start], people: int | None, progress: Progress
 ) -> list[Track]:
+    if isinstance(detector, Aimed):
+        return _track_aimed(clip, detector, starts, people, progress)
+    return [trail.track(clip.width, clip.height) for trail in _chase(clip, detector, starts, people, progress)]
+
+
+def _track_aimed(
+    clip: Clip, detector: Aimed, starts: Sequence[Start], people: int | None, progress: Progress
+) -> list[Track]:
+    """Only the chase must go frame by frame, so it takes a sample of the frames; then all are seen, on all cores."""
+    from posecore.track.glancing import glance_through  # slow to import, and a part model needs none of it
+
+    samples = Samples(clip, [one.frame for start in starts for one in (start, *start.others)])
+    starts = [start.renumbered(samples.index) for start in starts]
+    trails, tracks = _chase(samples, detector, starts, people, between(progress, 0, _CHASE_SHARE)), []
+    stages = np.linspace(_CHASE_SHARE, 1, len(trails) + 1)
+    for trail, stage in zip(trails, pairwise(stages), strict=True):
+        expected, unsure = samples.spread(trail.whole_poses())
+        track = glance_through(clip, detector, expected, samples.numbers, unsure, between(progress, *stage))
+        tracks.append(within_frame(track, clip.width, clip.height))
+    return tracks
+
+
+def _chase(
+    clip: Clip, detector: Detector, starts: Sequence[Start], people: int | None, progress: Progress
+) -> list[Trail]:
     chase = _Chase(clip, detector, people or MOST_PEOPLE, progress)
     for frame, image, sighting in first_sightings(clip, detector, starts, people, progress):
         chase.add(frame, image, sighting)
+    for trail, start in zip(chase.trails, starts if isinstance(detector, Aimed) else (), strict=False):
+        with closing(clip.picked(other.frame for other in start.others)) as images:
+            for other, image in zip(start.others, images, strict=True):
+                progress(0, len(clip))
+                chase.anchor(trail, other.frame, image, find_start(detector, image, other))
     chase.run()
-    return [trail.track(clip.width, clip.height) for trail in chase.trails]
+    return chase.trails
 
 
 class _Chase:
@@ -48,6 +81,12 @@ class _Chase:
         if not newcomer:
             self._waiting[1].append(ahead)
         return ahead
+
+    def anchor(self, trail: Trail, frame: int, image: np.ndarray, sighting: Sighting) -> None:
+        """A further frame on which the person is known. The pursuits on either side of it end there."""
+        trail.put(frame, image, sighting)
+        for direction, waiting in self._waiting.items():
+            waiting.append(Pursuit(self._detector, trail, frame, direction, persists=True))
 
     def run(self) -> None:
         """Whoever is found in mid-clip is also followed the other way, as the search for them comes a little late."""

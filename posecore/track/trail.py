@@ -28,10 +28,7 @@ class Trail:
         return bool(self.poses.state[frame, 0])
 
     def sighting(self, frame: int) -> Sighting:
-        poses = self.poses
-        return Sighting(
-            poses.xy[frame].copy(), poses.score[frame].copy(), poses.pose_score[frame], poses.part_size[frame]
-        )
+        return sighting_on(self.poses, frame)
 
     def put(self, frame: int, image: np.ndarray, sighting: Sighting) -> None:
         poses = self.poses
@@ -55,6 +52,10 @@ class Trail:
 
     def track(self, width: int, height: int) -> Track:
         """With the person's own sides, and without the joints that are out of the frame."""
+        return within_frame(self.whole_poses(), width, height)
+
+    def whole_poses(self) -> Track:
+        """With the person's own sides."""
         track = self.poses.copy()
         present = np.flatnonzero(track.present)
         orders = swap_orders(track.skeleton)[self._swaps(present)]
@@ -62,7 +63,7 @@ class Trail:
             reorder(track.xy[present], orders),
             reorder(track.score[present], orders),
         )
-        return within_frame(track, width, height)
+        return track
 
     def _swaps(self, present: np.ndarray) -> np.ndarray:
         """Viterbi's choice of a row of `swap_orders` for each frame: as the head suggests, with few jumps and turns."""
@@ -86,6 +87,10 @@ class Trail:
         for row in range(len(present) - 1, 0, -1):
             swaps[row - 1] = came_from[row, swaps[row]]
         return swaps
+
+
+def sighting_on(track: Track, frame: int) -> Sighting:
+    return Sighting(track.xy[frame].copy(), track.score[frame].copy(), track.pose_score[frame], track.part_size[frame])
 
 
 def within_frame(track: Track, width: int, height: int) -> Track:

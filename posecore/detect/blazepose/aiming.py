@@ -12,6 +12,7 @@ PARTS_A_CROP = 10.0
 """A crop's side in part sizes. A standing person's part is then 0.4 torso, as the part model's is."""
 LIMBS = rows(PARTS, "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _HIPS, _SHOULDERS = rows(PARTS, "hip"), rows(PARTS, "shoulder")
+TRUNK = _HIPS + _SHOULDERS
 _TILE_STEP = 0.6
 
 

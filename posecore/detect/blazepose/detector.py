@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from posecore.detect.base import SURE, Sighting, overlap, prominence, same_pose
-from posecore.detect.blazepose.aiming import LIMBS, PARTS_A_CROP, crop_around, same_aim, tiles
+from posecore.detect.blazepose.aiming import LIMBS, PARTS_A_CROP, TRUNK, crop_around, same_aim, tiles
 from posecore.detect.blazepose.networks import LANDMARKS, Crop, Networks
 from posecore.detect.blazepose.readout import PARTS, Reading, Readout, rows
 from posecore.detect.consensus import consensus
@@ -18,14 +18,14 @@ from posecore.skeleton import BODY14
 from posecore.threads import all_cores
 
 VARIED = [
-    (1.0, 0.0, True),
-    (0.9, 0.15, False),
-    (1.04, -0.15, True),
-    (0.97, -0.2, False),
-    (0.88, 0.05, True),
-    (1.06, 0.1, False),
-    (0.95, 0.25, True),
-    (0.86, -0.1, False),
+    (0.98, 0.0, True),
+    (0.92, 0.08, False),
+    (0.9, -0.08, True),
+    (1.0, -0.04, False),
+    (0.88, 0.04, True),
+    (0.96, 0.0, False),
+    (0.95, 0.12, True),
+    (0.87, -0.1, False),
 ]
 """Zoom, turn and mirroring of further looks. Each makes other errors, which a vote then outweighs."""
 _SCORED = rows(LANDMARKS, "nose", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
@@ -38,6 +38,8 @@ _MOST_WINDOWS, _MOST_BLIND_CROPS = 80, 12
 _SETTLING_LOOKS = 4
 _CONVINCING = 1.1
 _SMALLEST_CROP = 24.0
+_SAME_AS_LABELS = 0.18
+"""The mean miss, in the labels' extent, beyond which the network has seen something else."""
 
 
 class BlazePoseDetector:
@@ -95,6 +97,30 @@ class BlazePoseDetector:
     def glance(self, image: np.ndarray, expected: Sighting, turn: int) -> Sighting:
         return self.sight(image, _aim(expected).varied(*VARIED[turn % len(VARIED)]))
 
+    def at_labels(self, image: np.ndarray, xy: np.ndarray) -> Sighting | None:
+        known = np.isfinite(xy[:, 0])
+        if known[LIMBS].sum() < 4:
+            return None
+        labels, extent = xy[known], max(np.ptp(xy[known], axis=0).max(), _SMALLEST_CROP / 4)
+
+        def misfit(one: Sighting) -> float:
+            apart = np.linalg.norm(one.xy[[np.arange(len(xy)), PARTS.mirror_order]][:, known] - labels, axis=2)
+            return float(np.minimum(apart / extent, 0.3).mean(axis=1).min())
+
+        if known[TRUNK].all():
+            whole = np.where(known[:, None], xy, xy[TRUNK].mean(axis=0))
+            crop = crop_around(whole)
+            found = self.sight(image, replace(crop, side=max(crop.side, _SMALLEST_CROP)))
+        else:  # the network itself says where the rest of the body is, and so where to aim
+            box = np.r_[labels.min(axis=0) - extent / 2, labels.max(axis=0) + extent / 2]
+            found = min(self.scan(image, box, extent / np.array([2, 3, 4, 6]), 4), key=misfit)
+            whole = np.where(known[:, None], xy, found.xy)
+            found = min(found, self.sight(image, _aim(replace(found, xy=whole))), key=misfit)
+        if misfit(found) < _SAME_AS_LABELS:
+            return found
+        size = max(crop_around(whole).side, _SMALLEST_CROP) / PARTS_A_CROP
+        return Sighting(np.where(known[:, None], xy, found.xy), np.full(len(xy), 0.1), self.threshold, size)
+
     def guided(self, image: np.ndarray, view: View, bonus: np.ndarray) -> Sighting:
         """The network takes no hints, so the view only says where to look."""
         middle = view.to_pixels(np.array([view.columns - 1, view.rows - 1]) / 2)
@@ -151,8 +177,9 @@ class BlazePoseDetector:
 
 
 def _aim(sighting: Sighting) -> Crop:
+    """A pose that has shrunk to a point, or to a few joints, is still looked for at about its size."""
     crop = crop_around(sighting.xy)
-    return replace(crop, side=max(PARTS_A_CROP * sighting.part_size, 0.85 * crop.side))
+    return replace(crop, side=max(crop.side, 0.8 * PARTS_A_CROP * sighting.part_size))
 
 
 def _different(sightings: Sequence[Sighting]) -> list[Sighting]:

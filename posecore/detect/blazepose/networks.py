@@ -41,7 +41,11 @@ _ANCHORS = np.concatenate(
     ]
 )
 _SAME_HEAD = 0.3
+_DIM = 110
 _WINDOW = np.arange(-3, 4)
+_CELLS = np.arange(_HEAT_SIDE, dtype=np.float32) / _HEAT_SIDE
+_PULL = 5
+"""The log odds that a peak loses by lying a crop's side from the regressed place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,20 +98,33 @@ class Look:
     heat: np.ndarray
     """(64, 64, landmarks) log odds over the crop."""
 
-    def peaks_near(self, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The heat's centre in a window around each of (..., landmarks, 2) places, and its highest chance there."""
-        cells = np.floor(self.crop.to_shares(xy) * _HEAT_SIDE + 0.5).astype(int)
-        x, y = cells[..., 0, None, None] + _WINDOW, cells[..., 1, None, None] + _WINDOW[:, None]
-        inside = (x >= 0) & (x < _HEAT_SIDE) & (y >= 0) & (y < _HEAT_SIDE)
-        odds = self.heat[y % _HEAT_SIDE, x % _HEAT_SIDE, np.arange(len(LANDMARKS))[:, None, None]]
-        chances = sigmoid(odds) * inside + 1e-9
-        centres = np.stack([(chances * axis).sum(axis=(-2, -1)) for axis in (x, y)], axis=-1)
-        centres /= chances.sum(axis=(-2, -1))[..., None]
-        return self.crop.to_pixels(centres / _HEAT_SIDE), chances.max(axis=(-2, -1))
+    def peaks(self) -> tuple[np.ndarray, np.ndarray]:
+        """The middle of each heatmap's best peak, and its height as a chance.
+
+        MediaPipe only refines the regressed place. The heatmaps are right more often, so here it just breaks ties.
+        """
+        off = np.square(_CELLS[:, None, None] - self.crop.to_shares(self.regressed).astype(np.float32))
+        odds = self.heat - _PULL * np.sqrt(off[:, None, :, 1] + off[None, :, :, 0])
+        row, column = np.divmod(odds.reshape(-1, len(LANDMARKS)).argmax(axis=0)[:, None, None], _HEAT_SIDE)
+        x, y = (cells.clip(0, _HEAT_SIDE - 1) for cells in (column + _WINDOW, row + _WINDOW[:, None]))
+        chances = sigmoid(self.heat[y, x, np.arange(len(LANDMARKS))[:, None, None]])
+        weights = chances**2 + 1e-12
+        middles = np.stack([(weights * _CELLS[axis]).sum(axis=(1, 2)) for axis in (x, y)], axis=1)
+        return self.crop.to_pixels(middles / weights.sum(axis=(1, 2))[:, None]), chances.max(axis=(1, 2))
 
 
 def sigmoid(odds: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(odds / 2)
+
+
+def _lit(picture: np.ndarray) -> np.ndarray:
+    """A dark picture is brightened, as the networks see little in one."""
+    side = len(picture)
+    levels = np.sort(picture[side // 5 : -side // 5 : 8, side // 3 : -side // 3 : 8], axis=None)
+    if (bright := int(levels[9 * len(levels) // 10]) + 1) >= _DIM:
+        return picture
+    power = max(math.log(_DIM / 255) / math.log(bright / 255), 0.45)
+    return cv2.LUT(picture, (255 * np.linspace(0, 1, 256) ** power).astype(np.uint8))
 
 
 class Networks:
@@ -121,7 +138,7 @@ class Networks:
 
     def people(self, image: np.ndarray, window: Crop, least: float) -> list[tuple[float, Crop]]:
         """The chance and the crop of each person whose head is in the window, likeliest first, down to `least`."""
-        values, odds = self._people.run(window.picture(image, _PEOPLE_SIDE, cv2.BORDER_CONSTANT), -1)
+        values, odds = self._people.run(_lit(window.picture(image, _PEOPLE_SIDE, cv2.BORDER_CONSTANT)), -1)
         chances, found = sigmoid(odds[:, 0]), []
         left = np.argsort(-chances)[: np.count_nonzero(chances > least)]
         middles, halves = values[:, :2] + _ANCHORS, np.abs(values[:, 2:4]) / 2
@@ -137,7 +154,7 @@ class Networks:
         return found
 
     def look(self, image: np.ndarray, crop: Crop) -> Look:
-        values, presence, heat = self._landmarks.run(crop.picture(image, _LANDMARK_SIDE, cv2.BORDER_REPLICATE), 0)
+        values, presence, heat = self._landmarks.run(_lit(crop.picture(image, _LANDMARK_SIDE, cv2.BORDER_REPLICATE)), 0)
         order = _MIRROR if crop.mirrored else slice(len(LANDMARKS))
         values = values.reshape(-1, 5)[order]
         regressed = crop.to_pixels(values[:, :2] / _LANDMARK_SIDE)

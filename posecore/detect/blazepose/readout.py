@@ -60,7 +60,7 @@ SOURCES /= SOURCES.sum(axis=1, keepdims=True)
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A look's landmarks, each moved to its heatmap's peak where there is one near."""
+    """A look's landmarks, each moved to its heatmap's peak where there is one."""
 
     xy: np.ndarray
     peaks: np.ndarray
@@ -70,7 +70,7 @@ class Reading:
 
     @classmethod
     def of(cls, look: Look) -> Self:
-        refined, peaks = look.peaks_near(look.peaks_near(look.regressed)[0])
+        refined, peaks = look.peaks()
         xy = np.where(peaks[:, None] > 0.05, refined, look.regressed)
         moved = np.linalg.norm(xy - look.regressed, axis=1) / look.crop.side
         clues = [peaks, look.visibility.clip(-4, 6) / 5, np.minimum(20 * moved, 1), np.full(len(xy), peaks.mean())]
