@@ -1,7 +1,9 @@
 """A Dask cluster. Its machines must have Posemend installed, and see the same files under the same paths."""
 
 import secrets
+import threading
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from posecore.errors import InputError
@@ -10,18 +12,19 @@ from webapp.failures import explain
 if TYPE_CHECKING:
     from distributed import Future
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _LOOK_SECONDS = 10, 1
 
 
 class Cluster:
     """When a worker dies, Dask gives its task to another. So a task must be safe to run twice."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, news: threading.Event | None = None) -> None:
+        """`news` is set whenever a task is over."""
         try:
             from distributed import Client
         except ImportError as error:
             raise InputError("--scheduler needs the extra `cluster`: pip install '.[cluster]'") from error
-        self.address = address
+        self.address, self._news = address, news or threading.Event()
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except OSError as error:
@@ -39,7 +42,14 @@ class Cluster:
         raise InputError(f"{self.address}: the Dask scheduler is gone")
 
     def submit(self, name: str, task: Callable[[], Any]) -> "Future":
-        return self._client.submit(task, key=f"{name}-{secrets.token_hex(16)}")
+        future = self._client.submit(partial(task), key=f"{name}-{secrets.token_hex(16)}")
+        future.add_done_callback(lambda _: self._news.set())
+        return future
+
+    def await_news(self) -> None:
+        """Wait until a task is over, or until it is time to see whether workers have joined."""
+        self._news.wait(_LOOK_SECONDS)
+        self._news.clear()
 
     def close(self) -> None:
         self._client.close()
@@ -49,8 +59,6 @@ def failure_of(future: "Future") -> str | None:
     """Why a task that is over did not end well. A task tells of its own failure by returning a message."""
     from distributed import KilledWorker
 
-    if future.status == "cancelled":
-        return "The Dask scheduler dropped it"
     try:
         message: str | None = future.result()
     except KilledWorker:

@@ -26,9 +26,9 @@ class Dispatcher:
 
     def __init__(self, project: Project, address: str) -> None:
         self._project, self._address = project, address
-        self._cluster: Cluster | None = Cluster(address)
         self._sent: dict[Future, Job] = {}
         self._woken, self._stopping = threading.Event(), threading.Event()
+        self._cluster: Cluster | None = Cluster(address, self._woken)
         self._thread = threading.Thread(target=self._watch, name="dispatcher", daemon=True)
 
     def start(self) -> None:
@@ -58,7 +58,7 @@ class Dispatcher:
     def _tend(self) -> None:
         for future in [future for future in self._sent if future.done() or not self._cluster]:
             self._settle(future)
-        cluster = self._cluster = self._cluster or Cluster(self._address)
+        cluster = self._cluster = self._cluster or Cluster(self._address, self._woken)
         try:
             threads = cluster.threads()
         except InputError:
@@ -68,9 +68,7 @@ class Dispatcher:
         # With no worker one task is still sent, which tells a cluster that grows on demand to start one.
         while len(self._sent) < max(threads, 1) and (job := self._next_job()):
             task = partial(run_sent_job, self._project.folder, self._project.url, socket.gethostname(), job.id)
-            future = cluster.submit(job.kind, task)
-            self._sent[future] = job
-            future.add_done_callback(lambda _: self.wake())
+            self._sent[cluster.submit(job.kind, task)] = job
 
     def _next_job(self) -> Job | None:
         sent = self._sent.values()

@@ -11,8 +11,9 @@ from posecore.progress import no_progress
 from posecore.sample import write_sample
 from tests.webapp.making import ELBOW, WRIST, Api, ClipApi, add_video, flat_track
 from webapp.jobs.live import settle
-from webapp.store import jobs
+from webapp.store import jobs, team_accounts, team_work
 from webapp.store.project import FORMAT, Project
+from webapp.store.tables import ClipRow
 
 FRAMES = 24
 AUTHOR = "script"
@@ -26,13 +27,26 @@ SHOWN = (
 )
 
 
+def logged_in(project):
+    """The API as the author of the stored edits, whether or not the project has accounts."""
+    api = Api(project)
+    with project.write() as session:
+        if user := team_accounts.user_named(session, AUTHOR):
+            api.client.environ_base["HTTP_AUTHORIZATION"] = (
+                f"Bearer {team_accounts.new_token(session, user, 'tests')[1]}"
+            )
+    return api
+
+
 def fill(project, video):
-    """Every layer, labels, a conflict, both undo stacks, a clip in the bin, and jobs in every state."""
-    truth, api = write_sample(video, FRAMES), Api(project)
+    """Every layer, labels, a conflict, both undo stacks, a clip in the bin, jobs in every state, and a team."""
+    with project.write() as session:
+        team_accounts.add_user(session, AUTHOR, "admin", "no password")
+    truth, api = write_sample(video, FRAMES), logged_in(project)
     api.post("/skeletons", name="tail", joints=[{"name": "root"}, {"name": "tip"}], bones=[[0, 1]])
     clip = ClipApi(api, add_video(project, video, "walk é.mp4").id)
     binned = ClipApi(api, add_video(project, video, "binned.mp4", "tail").id)
-    api.post(f"{clip.path}/track")
+    api.post(f"{clip.path}/track", detector="yang")
     api.work()
     clip.label_from(truth, (0, 10))
     clip.on_frames("accept", 20, 20)
@@ -51,15 +65,17 @@ def fill(project, video):
     api.finish(api.post("/exports", images=False))
     api.post(f"{clip.path}/correct")
     with project.write() as session:
+        row, labeller = session.get_one(ClipRow, clip.id), team_accounts.add_user(session, "other", "labeller", "none")
+        team_work.add_comment(session, team_work.assign(session, row, labeller, AUTHOR), 10, "The wrist is off", AUTHOR)
         failed = jobs.enqueue(session, "score", "Scoring the project", {"people": [clip.person]})
         failed.status, failed.error = "failed", "Its worker stopped unexpectedly"
     return {path: api.client.get(f"/api{path}").json for path in SHOWN}
 
 
-def test_store_the_present_format(tmp_path, monkeypatch):
-    monkeypatch.setenv("LOGNAME", AUTHOR)
+def test_store_the_present_format(tmp_path):
     stored = tmp_path / "stored"
     with Project(stored / "project", create=True) as made:
         shown = fill(made, tmp_path / "sample.mp4")
+    (made.folder / "session.key").unlink(missing_ok=True)
     (stored / "shown.json").write_text(json.dumps(shown))
     shutil.make_archive(str(Path(__file__).with_name(FORMAT)), "zip", stored)

@@ -1,0 +1,111 @@
+"""Projects that earlier versions saved. `stored/making.py` stores one of the present format."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic import op
+from alembic.script import ScriptDirectory
+
+from posecore.errors import InputError
+from posecore.progress import no_progress
+from tests.webapp.making import ELBOW, WRIST, Api, ClipApi
+from tests.webapp.store.stored.making import AUTHOR, logged_in
+from webapp.assets import asset_folder
+from webapp.restore import restore
+from webapp.store.database import without_a_server
+from webapp.store.project import FORMAT, Project
+from webapp.store.sqlite import DATABASE
+
+FORMATS = sorted(script.revision for script in ScriptDirectory(str(asset_folder("migrations"))).walk_revisions())
+
+
+def unpacked(version, folder):
+    stored = Path(__file__).with_name("stored") / f"{version}.zip"
+    assert stored.exists(), f"no project of format {version} is stored: run pytest on stored/making.py"
+    shutil.unpack_archive(stored, folder)
+    assert format_of(folder / "project" / DATABASE) == version
+    return folder / "project"
+
+
+def format_of(file):
+    with closing(sqlite3.connect(file)) as connection:
+        return connection.execute("SELECT version_num FROM alembic_version").fetchone()[0]
+
+
+def dump(file):
+    with closing(sqlite3.connect(file)) as connection:
+        return list(connection.iterdump())
+
+
+def assert_still_there(then, now, where):
+    """A later version may show more."""
+    if isinstance(then, dict):
+        for name, value in then.items():
+            assert_still_there(value, now[name], f"{where} {name}")
+    elif isinstance(then, list):
+        for value, other in zip(then, now, strict=True):
+            assert_still_there(value, other, where)
+    else:
+        assert now == then, where
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_a_project_of_each_format_opens_whole_and_work_goes_on(version, database, tmp_path, monkeypatch, request):
+    monkeypatch.setenv("LOGNAME", AUTHOR)
+    folder = unpacked(version, tmp_path)
+    before = dump(folder / DATABASE)
+    if database == "postgres":
+        backup = Path(shutil.make_archive(tmp_path / "backup", "zip", folder))
+        url = request.getfixturevalue("postgres").new_database()
+        restore(backup, folder := tmp_path / "moved/project", no_progress, database=url)
+    with Project(folder) as project:
+        api = logged_in(project)
+        for path, then in json.loads((tmp_path / "shown.json").read_text()).items():
+            assert_still_there(then, api.client.get(f"/api{path}").json, path)
+        clip = ClipApi(api, 1)
+        assert api.client.get(f"/api{clip.path}/frames/23.jpg").status_code == 200
+        assert api.client.get("/api/exports/3.zip").status_code == 200
+        clip.edit("redo")
+        assert clip.shown().xy[16, ELBOW].tolist() == [50, 60]
+        clip.edit("undo")
+        clip.edit("undo")
+        assert clip.shown().source[15, WRIST] != "placed"
+        assert api.post("/sample")["id"] > 5
+    if database == "sqlite":
+        kept = [(file.name, dump(file)) for file in folder.glob("backups/*")]
+        assert kept == [(f"format-{version}.sqlite", before)] * (version != FORMAT)
+
+
+def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):
+    before = dump((folder := unpacked("0001", tmp_path)) / DATABASE)
+    monkeypatch.setattr(op, "create_index", lambda *_: op.execute("no such statement"))
+    with pytest.raises(InputError, match="syntax error"):
+        Project(folder)
+    assert dump(folder / DATABASE) == before
+
+
+def test_no_migration_goes_ahead_without_its_backup(tmp_path):
+    ((folder := unpacked("0001", tmp_path)) / "backups").write_text("in the way")
+    with pytest.raises(OSError, match="backups"):
+        Project(folder)
+    assert format_of(folder / DATABASE) == "0001"
+
+
+def test_nor_under_an_older_server(tmp_path, monkeypatch):
+    monkeypatch.setattr("webapp.store.project._UPGRADE_PATIENCE", 0)
+    with without_a_server(folder := unpacked("0001", tmp_path)), pytest.raises(InputError, match="stop it"):
+        Project(folder)
+    assert format_of(folder / DATABASE) == "0001"
+
+
+def test_a_database_on_postgresql_is_backed_up_and_migrated_too(postgres, tmp_path, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr("webapp.store.postgres.Postgres.migrate.__defaults__", ("0002",))
+        Project(tmp_path, create=True, database=postgres.new_database()).close()
+    with Project(tmp_path) as project:
+        assert Api(project).get("/project")["clips"] == []
+    assert format_of(tmp_path / "backups/format-0002.sqlite") == "0002"

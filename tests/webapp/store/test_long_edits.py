@@ -1,0 +1,69 @@
+"""A label import that takes several transactions."""
+
+import numpy as np
+import pytest
+
+from posecore.errors import InputError
+from posecore.formats.coco import write_coco
+from posecore.poses import PoseSet
+from tests.webapp.making import NUMBERED_FRAMES, WRIST, flat_track
+from webapp import label_import
+from webapp.context import author
+from webapp.import_request import ImportRequest
+from webapp.store.long_edits import LongEdit, take_back_unfinished
+
+
+@pytest.fixture
+def importing(project, clip, tmp_path, monkeypatch):
+    """Imports two people at x = 7, and calls `between` after the second of its six transactions."""
+    state, track = clip.state(), flat_track(7)
+    poses = PoseSet.from_tracks(track.skeleton, {1: track, 2: track}, NUMBERED_FRAMES, state["width"], state["height"])
+    write_coco(poses, tmp_path / "labels.json")
+    monkeypatch.setattr(label_import, "_POSES_A_TURN", 60)
+
+    def run(between):
+        steps = iter([lambda: None, between])
+        monkeypatch.setattr(project, "give_way", lambda: next(steps, lambda: None)())
+        request = ImportRequest(kind="labels", people={"1": 1})
+        return label_import.LabelImport(project, clip.id, tmp_path / "labels.json", "labels.json", request).apply(
+            author()
+        )
+
+    return run
+
+
+def test_edits_get_through_and_it_is_still_one_step(clip, importing):
+    _, shown = importing(between=lambda: clip.label(139, {WRIST: (1, 2)}))
+    assert (shown["labels"], shown["conflicts"]) == (2 * NUMBERED_FRAMES * 14 - 1, 1)
+    assert [edit["caption"] for edit in clip.history()] == ["Import labels.json", "Set right wrist on frame 139"]
+    whole = clip.shown().x
+    assert whole[139, WRIST] == 1 and (whole == 7).sum() == whole.size - 1
+    clip.edit("undo")
+    assert np.isfinite(clip.shown().x).sum() == 1 and len(clip.people()) == 1
+    clip.edit("redo")
+    take_back_unfinished(clip.api.project)
+    assert (clip.shown().x == whole).all() and (clip.shown(clip.people()[1]).x == 7).all()
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_one_that_is_cut_off_is_taken_back_but_for_the_clicks_made_meanwhile(
+    project, clip, importing, killed, monkeypatch
+):
+    def click_and_fail():
+        clip.label(0, {WRIST: (1, 2)})
+        raise OSError("no space")
+
+    if killed:
+        monkeypatch.setattr(LongEdit, "take_back", lambda self: None)
+    with pytest.raises(OSError, match="no space"):
+        importing(between=click_and_fail)
+    assert (clip.shown().x == 7).any() == killed
+    take_back_unfinished(project)
+    assert np.argwhere(np.isfinite(clip.shown().x)).tolist() == [[0, WRIST]]
+    assert clip.state()["reviewed"] == 0 and len(clip.people()) == len(clip.history()) == 1
+
+
+def test_one_that_a_starting_server_took_back_does_not_go_on(project, clip, importing):
+    with pytest.raises(InputError, match="do it again"):
+        importing(between=lambda: take_back_unfinished(project))
+    assert not np.isfinite(clip.shown().x).any()
