@@ -1,5 +1,6 @@
 """Reading a zip in place. Nothing is written to disk under a name that the archive chose."""
 
+import os
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -9,12 +10,30 @@ from typing import IO
 
 from posecore.errors import InputError
 
+MAX_FILES = 2_000_000
+_SHORTEST_ENTRY, _LONGEST_LISTING = 46, 512 * 2**20
 _ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, OSError)
 
 
 def is_hidden(file: str) -> bool:
     """Hidden files, and the resource forks that macOS puts in a zip."""
     return any(part == "__MACOSX" or (part.startswith(".") and part != ".") for part in file.split("/"))
+
+
+def _check_listing(path: Path, name: str) -> None:
+    """Opening a zip takes half a kilobyte of memory for each entry, so they are counted first.
+
+    The count that a zip states can be false, and `zipfile` goes by the listing's length instead.
+    """
+    with path.open("rb") as file:
+        end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+        length = end[zipfile._ECD_SIZE] if end else 0  # type: ignore[attr-defined]
+        if not _SHORTEST_ENTRY * MAX_FILES < length <= file.seek(0, os.SEEK_END):
+            return
+        file.seek(-length, os.SEEK_END)
+        pieces = iter(lambda: file.read(2**20), b"")
+        if length > _LONGEST_LISTING or sum(piece.count(b"PK\1\2") for piece in pieces) > MAX_FILES:
+            raise InputError(f"{name}: the zip lists more than the limit of {MAX_FILES:,} files or 512 MiB of names")
 
 
 class Archive:
@@ -24,6 +43,7 @@ class Archive:
     def __init__(self, path: Path, name: str) -> None:
         self._name = name
         try:
+            _check_listing(path, name)
             self._zip = zipfile.ZipFile(path)
         except _ERRORS as error:
             raise InputError(f"{name}: the zip is truncated or damaged") from error

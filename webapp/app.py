@@ -9,7 +9,7 @@ import orjson
 from apiflask import APIFlask, HTTPError
 from flask import redirect, render_template, request, url_for
 from flask.json.provider import JSONProvider
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DataError, OperationalError
 
 from posecore.errors import InputError
 from webapp import pages
@@ -84,6 +84,7 @@ def create_app(project: Project, wake: Callable[..., None], exposure: Exposure |
         app.register_blueprint(topic.blueprint, url_prefix="/api")
     app.error_processor(lambda error: _failure(_message(error), error.status_code, error.headers))
     app.register_error_handler(InputError, lambda error: _failure(str(error), 422))
+    app.register_error_handler(DataError, lambda error: _failure("The database cannot hold such text or numbers", 422))
     app.register_error_handler(MemoryError, lambda error: _failure("The server has too little memory for this", 503))
     app.register_error_handler(OSError, lambda error: _failure(f"The project's disk failed: {error.strerror}", 503))
     app.register_error_handler(OperationalError, lambda error: _failure(f"The database failed: {error.orig}", 503))

@@ -8,12 +8,11 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO
 
-from posecore.archive import Archive, is_hidden
+from posecore.archive import MAX_FILES, Archive, is_hidden
 from posecore.errors import InputError
 from posecore.formats.text import MAX_BYTES, check_bytes
 
 LABEL_SUFFIXES = (".json", ".xml", ".csv", ".tsv", ".slp", ".npz")
-MAX_FILES = 2_000_000
 MAX_DEPTH = 20
 SMALL_BYTES = 2**20
 """The limit for a file of settings, or of one picture's poses."""

@@ -5,7 +5,7 @@ It also reads many cut-off files to their early end without a word, so each cont
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,7 +14,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from posecore.errors import InputError
-from posecore.video.limits import MAX_PIXELS
+from posecore.video.limits import MAX_PIXELS, check_length
 
 _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"skip", b"wide", b"pnot")
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
@@ -22,7 +22,7 @@ _NOT_READ = "not a video or zip that Posemend reads (MP4, MOV, AVI, MKV, WebM, G
 
 
 def file_kind(path: Path, name: str) -> str:
-    """`zip`, or the name of FFmpeg's demuxer. Refuses a file that is empty, cut off or of another kind."""
+    """`zip`, or the name of FFmpeg's demuxer. Refuses a file that is empty, cut off, too long or of another kind."""
     if not path.is_file():
         raise InputError(f"{name}: {'not a regular file' if path.exists() else 'no such file or folder'}")
     with path.open("rb") as file:
@@ -44,6 +44,8 @@ def file_kind(path: Path, name: str) -> str:
             raise InputError(f"{name}: {_NOT_READ}")
         if not is_whole(file, size):
             raise truncated(name)
+        if kind == "mov":
+            check_length(name, max(_mov_stated_frames(file, size), default=0))
     return kind
 
 
@@ -56,20 +58,41 @@ def _read_at(file: BinaryIO, place: int, count: int) -> bytes:
     return file.read(count)
 
 
-def _mov_is_whole(file: BinaryIO, size: int) -> bool:
-    place, indexed = 0, False
-    while place + 8 <= size:
-        head = _read_at(file, place, 16)
-        length, box = int.from_bytes(head[:4]), head[4:8]
+def _boxes(file: BinaryIO, span: range) -> Iterator[tuple[bytes, range]]:
+    """The MP4 boxes that start in a span of the file, each with the span that it claims for its contents."""
+    place = span.start
+    while place + 8 <= span.stop and len(head := _read_at(file, place, 16)) >= 8:
+        length, start = int.from_bytes(head[:4]), place + 8
         if length == 1:
-            length = int.from_bytes(head[8:])
-        indexed |= box == b"moov"
-        if place + length > size and box in (b"moov", b"moof", b"mdat"):  # cameras append trailers that are no boxes
-            return False
+            length, start = int.from_bytes(head[8:]), place + 16
+        yield head[4:8], range(start, place + length if length else span.stop)
         if length < 8:
             break
         place += length
+
+
+def _inside(file: BinaryIO, span: range, *path: bytes) -> Iterator[range]:
+    for box, contents in _boxes(file, span):
+        if box == path[0]:
+            within = range(contents.start, min(contents.stop, span.stop))
+            yield from _inside(file, within, *path[1:]) if path[1:] else [within]
+
+
+def _mov_is_whole(file: BinaryIO, size: int) -> bool:
+    indexed = False
+    for box, contents in _boxes(file, range(size)):
+        indexed |= box == b"moov"
+        if contents.stop > size and box in (b"moov", b"moof", b"mdat"):  # cameras append trailers that are no boxes
+            return False
     return indexed
+
+
+def _mov_stated_frames(file: BinaryIO, size: int) -> Iterator[int]:
+    """Of each video track. FFmpeg indexes them all while it opens the file, however few bytes claim them."""
+    for media in _inside(file, range(size), b"moov", b"trak", b"mdia"):
+        if any(_read_at(file, handler.start + 8, 4) == b"vide" for handler in _inside(file, media, b"hdlr")):
+            for sizes in _inside(file, media, b"minf", b"stbl", b"stsz"):
+                yield int.from_bytes(_read_at(file, sizes.start + 8, 4))
 
 
 def _avi_is_whole(file: BinaryIO, size: int) -> bool:

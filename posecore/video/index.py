@@ -12,7 +12,7 @@ from posecore.errors import InputError
 from posecore.video.clip import DEFAULT_FPS, made_ahead
 from posecore.video.container import truncated
 from posecore.video.decoder import Decoder, Source
-from posecore.video.limits import check_length, check_size
+from posecore.video.limits import MAX_PIXELS, check_length, check_size
 from posecore.video.picture import Geometry
 
 _ONE_FRAME_A_PACKET = frozenset(
@@ -90,6 +90,7 @@ def survey(source: Source) -> Survey:
     with closing(Decoder(source)) as decoder:
         stream, codec = decoder.stream, decoder.stream.codec_context
         check_size(source.name, codec.width, codec.height)
+        sized = codec.width > 0
         regular = codec.codec.canonical_name in _ONE_FRAME_A_PACKET
         stamps, keys, trial_length = [], [], 0
         for count, packet in enumerate(decoder.packets(), 1):
@@ -108,7 +109,9 @@ def survey(source: Source) -> Survey:
         if not trial:
             decoder.rewind()
         if (first := trial[0] if trial else decoder.step()) is None:
-            raise InputError(f"{source.name}: none of its frames can be decoded")
+            # FFmpeg gives no size for a picture that is far too large.
+            guess = "" if sized else f"; its picture may be over the limit of {MAX_PIXELS // 10**6} megapixels"
+            raise InputError(f"{source.name}: none of its frames can be decoded{guess}")
         stream = decoder.stream
         geometry = Geometry.of(first, float(stream.sample_aspect_ratio or 1))
         check_size(source.name, geometry.width, geometry.height)

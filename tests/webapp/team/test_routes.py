@@ -12,7 +12,6 @@ from tests.webapp.making import Api
 from tests.webapp.team.busy import CLIP, JPEG, PASS, make_busy
 from tests.webapp.team.making import IDS, PASSWORD, Browser
 from webapp.api.openapi.routes import ANSWERS, Files
-from webapp.jobs import previews
 from webapp.store.project import Project
 from webapp.store.tables import Base
 from webapp.team.roles import rule_of
@@ -131,21 +130,6 @@ def browser_of(api, prepared):
     return browser
 
 
-class StillPreview:
-    """A live tracker without its process."""
-
-    alive = True
-
-    def __init__(self, owner, *_):
-        self.owner = owner
-
-    def pose(self, jpeg):
-        return {"joints": {"neck": [1, 2, 0.5]}, "tracker": "still"}
-
-    def stop(self):
-        pass
-
-
 def contents(project):
     """A digest of the tables, and the names of the files."""
     with project.read() as session:
@@ -168,8 +152,7 @@ def test_a_route_without_a_rule_is_refused_to_everyone(api, browser_of):
 
 
 @pytest.mark.parametrize("endpoint", CALLS)
-def test_who_is_let_in(endpoint, api, prepared, browser_of, monkeypatch):
-    monkeypatch.setattr(previews, "Preview", StillPreview)
+def test_who_is_let_in(endpoint, api, prepared, browser_of, still_previews):
     call, (route,) = CALLS[endpoint], api.app.url_map.iter_rules(endpoint)
     (method,) = route.methods - {"HEAD", "OPTIONS"}
     names = prepared[1] | {name: value.format(**prepared[1]) for name, value in call.names.items()}

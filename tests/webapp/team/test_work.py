@@ -5,6 +5,8 @@ from posecore.metrics.oks import sigmas
 from tests.webapp.fixtures import on_both_databases
 from tests.webapp.making import WRIST, ClipApi, flat_track
 from tests.webapp.team.making import IDS
+from webapp.store import models
+from webapp.store.tables import ClipRow
 
 
 @pytest.fixture
@@ -140,6 +142,14 @@ def test_whoever_has_seen_the_labels_has_no_part_in_a_blind_pass(own, blind, rev
     reviewer.status("DELETE", "/clips/2/assignment")
     assert "has seen" in refusal(2, "first", True)
     assert reviewer.assign(2, "second", blind=True) == blind.id
+
+
+def test_a_model_that_learnt_from_the_clip_does_not_track_its_blind_pass(project, own, blind):
+    learnt = models.Learnt("a.npz", [], learnt_from=[own.id], held_out=[], poses=9, points=9, old_pck=0, new_pck=1)
+    with project.write() as session:
+        other, twin = session.get(ClipRow, 1), session.get(ClipRow, blind.id)
+        models.set_learnt(session, twin.skeleton, "in_use", learnt)
+        assert models.model_for(session, other) == learnt and models.model_for(session, twin) is None
 
 
 def test_removing_a_blind_pass_leaves_its_clips_video(own, blind, admin, second):

@@ -37,6 +37,8 @@ def command(
 
     def announce(address: str) -> None:
         click.echo(f"Serving {project} at {address} (Ctrl+C stops)")
+        if exposure.origin:
+            click.echo(f"Browsers reach it at {exposure.origin}/")
         if exposure.is_in_the_clear:
             click.echo("Warning: passwords will cross the network unencrypted; see --public-url", err=True)
         if exposure.is_local and not no_browser:
