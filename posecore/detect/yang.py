@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from posecore.detect.base import Sighting, different_people
+from posecore.detect.base import Sighting, different_people, stands_out
 from posecore.detect.part_model import SHIPPED, PartModel, load_part_model
 from posecore.detect.tree import add_pull, best_placements, own_scores
 from posecore.features.filter_bank import SIDE, FilterBank
@@ -26,6 +26,7 @@ _LEGS = 2.5
 """Part sizes by which a person may reach below the picture."""
 _PADDING = SIDE - 1
 _CANDIDATES_A_PERSON = 4
+_FIRST_SIDE = 240
 
 
 def load(model: Path | None) -> "YangDetector":
@@ -41,7 +42,19 @@ class YangDetector:
     def search(self, image: np.ndarray, people: int) -> list[Sighting]:
         """The authors' exact search, of every place on every level."""
         longest = max(image.shape[:2])
-        zoom = min(max(longest, self.model.enlarge_to), LONGEST_SIDE) / longest
+        return self._search(image, people, min(max(longest, self.model.enlarge_to), LONGEST_SIDE) / longest)
+
+    def search_largest_first(self, image: np.ndarray, people: int) -> list[Sighting]:
+        """Most of a search goes on small people, who are sought only while too few larger ones stand out."""
+        zoom = _FIRST_SIDE / min(image.shape[:2])
+        while zoom * 1.5 < min(1, LONGEST_SIDE / max(image.shape[:2])):
+            found = self._search(image, people, zoom)
+            if len(found) == people and all(stands_out(self, image, one) for one in found):
+                return found
+            zoom *= 2
+        return self.search(image, people)
+
+    def _search(self, image: np.ndarray, people: int, zoom: float) -> list[Sighting]:
         if zoom != 1:
             size = [max(1, round(side * zoom)) for side in image.shape[1::-1]]
             image = cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA)

@@ -33,6 +33,13 @@ def test_a_person_is_found_with_their_own_sides():
     assert ((pose.score > 0) & (pose.score < 1)).all() and pose.part_size[0] > 10
 
 
+@pytest.mark.parametrize("scale", [1.2, 0.5])
+def test_a_large_picture_is_searched_down_to_its_person(scale):
+    picture = cv2.resize(pictures()[0], None, None, scale, scale, cv2.INTER_AREA)
+    picture = cv2.copyMakeBorder(picture, 0, 500 - len(picture), 0, 0, cv2.BORDER_REPLICATE)
+    assert pck(detect_people(detector(), picture), moved(sample(30)[1][[0]], scale)) > 0.75
+
+
 def test_everyone_is_found_once_and_nobody_in_an_empty_room():
     half = cv2.resize(pictures()[0], None, None, 0.6, 0.6, cv2.INTER_AREA)
     found = detect_people(detector(), np.hstack([half, half]), None)
