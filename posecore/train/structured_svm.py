@@ -5,7 +5,8 @@ negative: the best placement in a picture without people, and the wrong pose tha
 The hinge losses ask for: person above +1, background below -1, and right above wrong by how wrong it is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 
@@ -48,19 +49,22 @@ class StructuredSvm:
     def __init__(self, parts: Skeleton, people: Sequence[Person], looks: int, random: np.random.Generator) -> None:
         """Cluster the mixtures, and start each filter as a linear discriminant of its own examples."""
         self.parts, self.parents = parts, parents_of(parts)
-        examples = [draw_example(parts, people[i], random) for i in random.integers(len(people), size=looks)]
-        views = [example.view(margin=1) for example in examples]
-        places = np.array([view.to_places(example.xy) for example, view in zip(examples, views, strict=True)])
+
+        def examples(random: np.random.Generator) -> Iterator[Example]:
+            return (draw_example(parts, people[i], random) for i in random.integers(len(people), size=looks))
+
+        again = examples(deepcopy(random))  # drawing them twice spares holding all their pictures
+        places = np.array([example.view(margin=1).to_places(example.xy) for example in examples(random)])
         self.centres = mixture_centres(offsets(parts, places), MIXTURES)
         sums = np.zeros((len(parts), MIXTURES, SIDE * SIDE * CHANNELS), np.float32)
         counts, sampled = np.zeros((len(parts), MIXTURES, 1), np.float32), []
-        for example, view, at in zip(examples, views, places, strict=True):
+        for example, at in zip(again, places, strict=True):
             mixtures = self._mixtures(at)
             known = np.flatnonzero(mixtures >= 0)
-            seen = patches(view.features(example.image, CELL), at[known].round().astype(int))
+            seen = patches(example.view(margin=1).features(example.image, CELL), at[known].round().astype(int))
             sums[known, mixtures[known]] += seen
             counts[known, mixtures[known]] += 1
-            sampled.append(random.permutation(seen)[:6])
+            sampled.append(random.permutation(seen)[:6].copy())
         sample = np.concatenate(sampled)
         # HOG's channels are strongly correlated, so steps are taken on whitened features.
         self.mean = sample.mean(axis=0)
