@@ -39,7 +39,11 @@ class Encoder:
         if not self._count:
             codec.colorspace, codec.color_range = frame.colorspace, ColorRange.MPEG
         frame.pts, frame.time_base, frame.pict_type = self._count, self._tick, PictureType.NONE
-        self._container.mux(self._stream.encode(frame))
+        try:
+            self._container.mux(self._stream.encode(frame))
+        except OSError:
+            self._count = 0  # finishing the file would fail too, with an error that hides this one
+            raise
         self._count += 1
 
     def close(self) -> None:

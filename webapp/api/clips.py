@@ -14,12 +14,15 @@ from webapp.context import author, listed_clips, load_clip, services, visible_jo
 from webapp.store import log, ranges
 from webapp.store.clips import people_of
 from webapp.store.inputs import Number
+from webapp.store.listing import last_edited, list_clips
 from webapp.store.models import detectable
 from webapp.store.runs import LAYERS, runs_of
 from webapp.store.skeleton_editing import Definition, save_skeleton
 from webapp.store.skeletons import all_skeletons
 from webapp.store.tables import BLOCK, ClipRow, Person, Summary
+from webapp.store.team_work import clips_of
 from webapp.store.values import AWAY
+from webapp.team.callers import caller
 from webapp.team.roles import allow
 
 _LONGEST_WAIT, _WAIT_STEP = 0.5, 0.008
@@ -32,15 +35,27 @@ class Since(BaseModel):
     wait: bool = Field(False, description="Wait up to half a second for a newer version.")
 
 
+class Shown(BaseModel):
+    limit: int | None = Field(None, ge=0, le=10_000, description="The newest so many. Without it, all, oldest first.")
+    search: str = Field("", max_length=255, description="With `limit`: words that the name must hold.")
+    bin: bool = Field(False, description="With `limit`: the clips in the bin, and not the others.")
+
+
 @blueprint.get("/project")
 @allow("labeller")
-def project() -> dict[str, Any]:
+@blueprint.input(Shown, location="query", arg_name="query")
+def project(query: Shown) -> dict[str, Any]:
     """The clips, the skeletons to choose from, and the jobs worth showing."""
     with services().project.read() as session:
-        clips = session.scalars(select(ClipRow).where(listed_clips()).order_by(ClipRow.id)).all()
+        page = list_clips(session, listed_clips(), query.limit or 0, query.search, query.bin)
+        everything = select(ClipRow).where(listed_clips()).order_by(ClipRow.id)
+        clips = session.scalars(everything).all() if query.limit is None else page.clips
+        latest = last_edited(session, listed_clips() if (own := caller().id) is None else ClipRow.id.in_(clips_of(own)))
         return {
             "name": services().project.folder.name,
             "clips": assigned_clips(session, clips),
+            "counts": {"kept": page.kept, "binned": page.binned, "found": page.found},
+            "latest": latest and {"id": latest.id, "name": latest.name},
             "skeletons": [skeleton_shape(row) for row in all_skeletons(session).values()],
             "jobs": [job_shape(job) for job in visible_jobs(session)],
         }

@@ -27,11 +27,12 @@ export function jobRow(job, onChange) {
   const retry = () => post(`/jobs/${job.id}/retry`).then(onChange);
   const download = { class: "button", href: `/api/exports/${job.id}.zip`, download: "" };
   const failure = job.error && h("span", { class: "bad", role: "alert" }, job.error);
+  const uploadIsGone = ["import", "relink"].includes(job.kind) && job.result?.refused;
   return h("li", { class: "job", "data-key": job.id, "data-status": job.status },
     isActive(job)
       ? progressLine(job.caption, jobStatus(job), job.progress)
       : h("div", {}, h("span", {}, job.caption), failure),
-    job.status === "failed" && job.kind !== "import" && button("Retry", retry),
+    job.status === "failed" && !uploadIsGone && button("Retry", retry),
     job.status === "done" && h("a", download, icon("download"), "Download"),
     iconButton("close", `${isActive(job) ? "Cancel" : "Dismiss"}: ${job.caption}`, dismiss));
 }

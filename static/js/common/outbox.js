@@ -4,7 +4,7 @@
  */
 
 import { me } from "./account.js";
-import { ApiError, post, sleep } from "./api.js";
+import { ApiError, get, post, sleep } from "./api.js";
 
 /**
  * @typedef {object} Entry
@@ -26,9 +26,12 @@ const REFUSED = [400, 413, 422];
 /** @param {import("./types.js").Clip} clip */
 const prefix = (clip) => `posemend.outbox.${clip.media}.`;
 
-/** The clips among these for which this browser holds unsent edits. @param {import("./types.js").Clip[]} clips */
-export function withUnsentEdits(clips) {
-  const media = new Set(Object.keys(localStorage).map((name) => name.split(".")[2]));
+/** The project's clips for which this browser holds unsent edits. @returns {Promise<import("./types.js").Clip[]>} */
+export async function withUnsentEdits() {
+  const names = Object.keys(localStorage).filter((name) => name.startsWith("posemend.outbox."));
+  const media = new Set(names.map((name) => name.split(".")[2]));
+  /** @type {import("./types.js").Clip[]} */
+  const clips = media.size ? (await get("/project")).clips : [];
   return clips.filter((clip) => media.has(clip.media));
 }
 

@@ -58,7 +58,10 @@
  * @property {[left: number, right: number][]} mirror_pairs
  */
 
-/** @typedef {{name: string, clips: Clip[], skeletons: Skeleton[], jobs: Job[]}} Project */
+/**
+ * @typedef {{name: string, clips: Clip[], counts: {kept: number, binned: number, found: number},
+ *   latest: {id: number, name: string} | null, skeletons: Skeleton[], jobs: Job[]}} Project
+ */
 
 /**
  * @typedef {object} Edit

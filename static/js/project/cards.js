@@ -10,6 +10,7 @@ import { openExport } from "../common/export.js";
 import { clock, count, keyframesDone } from "../common/format.js";
 import { openImport } from "../common/import-labels.js";
 import { isActive, jobStatus } from "../common/jobs.js";
+import { checkVideo, missing, openRelink } from "./upkeep.js";
 
 /** @import {Clip, Job} from "../common/types.js" */
 
@@ -36,6 +37,7 @@ export function clipCard(clip, jobs, refresh) {
     ["Track", () => post(`/clips/${clip.id}/track`).then(refresh)],
     ["Import labels…", () => openImport(clip, refresh)],
     ["Export…", () => openExport(clip, refresh)],
+    can("admin") && ["Relink the video…", () => openRelink(clip, refresh)],
     ["Delete…", remove],
   ]);
   const frames = clip.trim[1] + 1 - clip.trim[0];
@@ -43,7 +45,9 @@ export function clipCard(clip, jobs, refresh) {
   const thumbnail = `/api${framePath(clip, clip.trim[0], THUMBNAIL_SIDE)}`;
   const name = { class: "cut spacer", title: clip.name };
   return h("li", { class: "clip card", "data-key": clip.id },
-    h("img", { loading: "lazy", src: thumbnail, alt: "" }),
+    missing.has(clip.id)
+      ? h("div", { class: "missing" }, "Its video is missing", button("Relink…", () => openRelink(clip, refresh)))
+      : h("img", { loading: "lazy", src: thumbnail, alt: "", onerror: () => checkVideo(clip, refresh) }),
     h("p", { class: "badge", hidden: !job }, job && `${job.caption.split(" ")[0]}: ${jobStatus(job)}`),
     h("div", { class: "stack" },
       h("div", { class: "row" },

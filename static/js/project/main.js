@@ -1,6 +1,6 @@
 /** The project page. */
 
-import { can, me } from "../common/account.js";
+import { can } from "../common/account.js";
 import { get, post } from "../common/api.js";
 import { openDialog, toast } from "../common/dialog.js";
 import { button, byId, h, icon, patch, select, withValue } from "../common/dom.js";
@@ -15,6 +15,7 @@ import { clipCard } from "./cards.js";
 import { chosen, dropped, sources } from "./files.js";
 import { openRecorder } from "./recording.js";
 import { openTrackers } from "./trackers.js";
+import { openEmptyBin } from "./upkeep.js";
 import { upload, uploadRows } from "./uploads.js";
 
 /** @import {Project, Queue} from "../common/types.js" */
@@ -26,12 +27,18 @@ const POLL_MILLISECONDS = { busy: 400, idle: 3000 };
 /** @type {Project | null} */
 let project = null;
 let timer = 0;
+let requests = 0;
 const settings = recall("adding", { skeleton: "body14", stride: 10, track: true });
 const list = { search: "", shown: PAGE, bin: false };
 
+/** @returns {Promise<void>} */
 async function refresh() {
+  const asked = ++requests;
   try {
-    project = await get("/project");
+    const answer = await get("/project", { limit: list.shown, search: list.search.slice(0, 255), bin: list.bin });
+    if (asked !== requests) return;
+    if (list.bin && !answer.counts.binned) return show({ bin: false });
+    project = answer;
     byId("offline").hidden = true;
   } catch (error) {
     byId("offline").textContent = `${/** @type {Error} */ (error).message}. Trying again…`;
@@ -45,7 +52,7 @@ async function refresh() {
 /** @param {Partial<typeof list>} change */
 function show(change) {
   Object.assign(list, { shown: PAGE }, change);
-  draw();
+  return refresh();
 }
 
 /** @param {Partial<typeof settings>} change */
@@ -58,11 +65,11 @@ function draw() {
   drawWork();
   if (!project) return;
   if (!project.skeletons.some(({ name }) => name === settings.skeleton)) settings.skeleton = project.skeletons[0].name;
-  list.bin &&= project.clips.some((clip) => clip.deleted);
-  byId("project").classList.toggle("unused", !project.clips.length);
+  const used = project.counts.kept + project.counts.binned > 0;
+  byId("project").classList.toggle("unused", !used);
   patch(byId("add-settings"), addSettings(project));
-  patch(byId("overview"), project.clips.length > 0 && overview(project));
-  patch(byId("clips"), project.clips.length || !can("reviewer") ? clipList(project) : welcome(project));
+  patch(byId("overview"), used && overview(project));
+  patch(byId("clips"), used || !can("reviewer") ? clipList(project) : welcome(project));
 }
 
 function drawWork() {
@@ -88,16 +95,13 @@ function addSettings({ skeletons }) {
 }
 
 /** @param {Project} project */
-function overview({ clips }) {
-  const kept = clips.filter((clip) => !clip.deleted);
-  const own = kept.filter(({ assignment }) => !me.name || assignment?.user === me.name);
-  const latest = own.filter((clip) => clip.edited_at).sort((a, b) => Number(b.edited_at) - Number(a.edited_at))[0];
-  const binned = clips.length - kept.length;
+function overview({ counts: { kept, binned }, latest }) {
   const search = withValue((value) => show({ search: value }));
   return [
-    h("h2", {}, count(kept.length, "clip")),
+    h("h2", {}, count(kept, "clip")),
     h("input", { type: "search", placeholder: "Search", "aria-label": "Search clips", oninput: search }),
     h("span", { class: "spacer" }),
+    list.bin && can("admin") && button("Empty the bin…", () => openEmptyBin(binned, refresh)),
     binned > 0 && button(`Bin (${binned})`, () => show({ bin: !list.bin }), { "aria-pressed": list.bin }),
     button("Review queue", openQueue),
     latest && h("a", { class: "button primary", href: `/clips/${latest.id}`, title: latest.name },
@@ -106,17 +110,13 @@ function overview({ clips }) {
 }
 
 /** @param {Project} project */
-function clipList({ clips, jobs }) {
-  const words = list.search.toLowerCase().split(/\s+/);
-  const found = clips
-    .filter((clip) => clip.deleted === list.bin && words.every((word) => clip.name.toLowerCase().includes(word)))
-    .reverse();
+function clipList({ clips, jobs, counts: { found } }) {
   const none = can("reviewer") ? "No clips." : "No clip is assigned to you yet.";
-  if (!found.length) return h("p", { class: "empty muted" }, list.search ? "No clip has that name." : none);
+  if (!found) return h("p", { class: "empty muted" }, list.search ? "No clip has that name." : none);
   const more = () => show({ shown: list.shown + PAGE });
   return [
-    h("ul", { class: "clips" }, found.slice(0, list.shown).map((clip) => clipCard(clip, jobs, refresh))),
-    found.length > list.shown && button(`Show more (${found.length - list.shown} left)`, more, { class: "more" }),
+    h("ul", { class: "clips" }, clips.map((clip) => clipCard(clip, jobs, refresh))),
+    found > clips.length && button(`Show more (${found - clips.length} left)`, more, { class: "more" }),
   ];
 }
 
@@ -180,7 +180,7 @@ byId("skeletons").onclick = async () => {
 };
 
 await refresh();
-for (const clip of withUnsentEdits(/** @type {Project | null} */ (project)?.clips ?? [])) {
+for (const clip of await withUnsentEdits()) {
   new Outbox(clip, (entry, outcome) => {
     const failed = outcome instanceof Error;
     if (failed) toast(`An earlier edit was refused. ${outcome.message}`, { failure: true });

@@ -82,9 +82,22 @@ class Clip(BaseModel):
     assignment: Assignment | None
 
 
+class ClipCounts(BaseModel):
+    kept: int
+    binned: int
+    found: int = Field(description="How many match `search` and `bin`.")
+
+
+class NamedClip(BaseModel):
+    id: int
+    name: str
+
+
 class Project(BaseModel):
     name: str
     clips: list[Clip]
+    counts: ClipCounts
+    latest: NamedClip | None = Field(description="The caller's clip that was edited last.")
     skeletons: list[Skeleton]
     jobs: list[Job]
 
