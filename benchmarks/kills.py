@@ -158,7 +158,7 @@ class Trial:
     def _import_labels(self) -> None:
         """Every point of twenty people gets one new x."""
         track, file = sample_track(FRAMES), self._scratch / "labels.json"
-        track.xy[..., 0] = x = next(self._numbers) / 1000
+        track.xy[..., 0] = x = next(self._numbers) / 10
         write_coco(
             PoseSet.from_tracks(track.skeleton, dict.fromkeys(range(1, IMPORTED_PEOPLE + 1), track), FRAMES, 480, 360),
             file,

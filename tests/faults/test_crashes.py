@@ -1,83 +1,105 @@
-"""A server or a worker that is killed, and a disk that is full."""
+"""Servers and workers that are killed."""
 
 import itertools
-import sqlite3
-import threading
-from contextlib import closing, suppress
-from http.client import HTTPException
+import os
+import signal
+from contextlib import closing
 
 import pytest
-from sqlalchemy import event
+from kills import Trial
+from servers import Server, eventually
 
-from posecore.errors import InputError
-from tests.webapp.making import NUMBERED_FRAMES, WRIST, flat_track
-from tests.webapp.serving import Server, eventually
+from tests.webapp.fixtures import on_both_databases
+from tests.webapp.making import WRIST, flat_track
+from webapp.jobs import running
 from webapp.jobs.supervisor import Supervisor
-from webapp.server import serve
 from webapp.store import jobs, layers
+from webapp.store.tables import Job
 
 
-def test_a_killed_server_loses_no_answered_edit_and_frees_its_project(project, clip):
-    labellings = [clip.labelling(frame, {WRIST: (frame, 0)}) for frame in range(NUMBERED_FRAMES)]
-    answered = []
+def test_a_server_that_is_killed_at_random_moments_loses_nothing(tmp_path):
+    with closing(Trial(tmp_path, seed=1)) as trial:
+        for kind in "edits", "imports", "jobs", "migration":
+            trial.round(kind)
+    assert trial.seen["answered edits"] and trial.seen["finished jobs"]
 
-    def label():
-        with suppress(OSError, HTTPException):
-            for frame, operation in enumerate(labellings):
-                server.call(f"{clip.path}/edits", {"operation": operation})
-                answered.append(frame)
 
+def test_nor_does_one_on_postgresql(tmp_path, postgres):
+    with closing(Trial(tmp_path, seed=2, database=postgres.new_database())) as trial:
+        trial.round("imports")
+    assert trial.seen["answered edits"] and trial.seen["finished jobs"]
+
+
+def test_a_crashed_worker_fails_its_job_alone_and_a_retry_does_it(project, clip):
     with Server(project.folder) as server:
-        with pytest.raises(InputError, match="another Posemend server has this project open"):
-            serve(project.folder, "127.0.0.1", 0, pytest.fail)
-        labeller = threading.Thread(target=label)
-        labeller.start()
-        eventually(lambda: len(answered) >= 10)
-        server.process.kill()
-        labeller.join()
-    with closing(sqlite3.connect(project.database)) as connection:
-        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    with Server(project.folder) as server:
-        logged = server.call(f"{clip.path}/edits?limit=1000")["edits"]
-    assert clip.shown().x[answered, WRIST].tolist() == answered
-    assert len(answered) <= len(logged) == (clip.shown().source == "placed").sum() <= len(answered) + 1
+        job, behind = server.call("/sample", {}), server.call("/sample", {})
+        server.job(job, "running")
+        (worker,) = server.workers("files")
+        worker.kill()
+        assert "worker stopped unexpectedly" in server.job(job, "failed", "done")["error"]
+        server.call(f"{clip.path}/edits", {"operation": clip.labelling(0, {WRIST: (1, 2)})})
+        server.job(behind, "running", "done")
+        server.call(f"/jobs/{behind['id']}", {}, "DELETE")
+        server.call(f"/jobs/{job['id']}/retry", {})
+        assert server.job(job, "failed", "done")["error"] is None
 
 
-def test_a_job_whose_server_stopped_runs_again_and_one_whose_worker_died_says_so(api, project, monkeypatch):
-    def status(job):
-        return api.get(f"/jobs/{job['id']}")["status"]
-
-    interrupted = api.post("/sample")
-    with project.write() as session:
-        jobs.claim(session, ["import"])
-    monkeypatch.setattr(Supervisor, "_lanes_with_work", lambda self: [])
+def test_a_worker_that_hangs_holds_up_no_edit(project):
     supervisor = Supervisor(project)
     supervisor.start()
+    supervisor.wake("files")
+    os.kill(pid := supervisor._workers["files"].pid, signal.SIGSTOP)
+    for _ in range(5000):  # more than its pipe holds
+        supervisor.wake("files", 10**9, 10**9)
+    os.kill(pid, signal.SIGCONT)
+    supervisor.stop()
+    assert supervisor._workers["files"].returncode == 0
+
+
+def test_a_worker_that_cannot_start_is_not_started_for_ever(api, project, monkeypatch):
+    monkeypatch.setattr("sys.executable", "/bin/false")
+    monkeypatch.setattr("webapp.jobs.supervisor.CHECK_SECONDS", 0.01)
+    job, supervisor = api.post("/sample"), Supervisor(project)
+    supervisor.start()
     try:
-        assert status(interrupted) == "queued"
-        supervisor.wake("files")
-        eventually(lambda: status(interrupted) == "running")
-        supervisor._workers["files"].kill()
-        eventually(lambda: status(interrupted) == "failed")
+        assert "before it can begin" in eventually(lambda: api.get(f"/jobs/{job['id']}")["error"])
     finally:
         supervisor.stop()
-    assert "worker stopped unexpectedly" in api.get(f"/jobs/{interrupted['id']}")["error"]
 
 
-def test_a_full_disk_refuses_the_edit_whole_and_takes_it_later(api, project, clip):
-    def fill_up(connection, *_):
-        connection.execute("PRAGMA max_page_count = 1")  # which SQLite raises to the present size
+@on_both_databases
+def test_a_job_resumes_after_any_number_of_stops_but_only_a_few_crashes(api, project, monkeypatch):
+    def serve_and_take_it(clean):
+        supervisor = Supervisor(project)
+        supervisor.start()
+        with project.write() as session:
+            taken = jobs.claim(session, ["import"])
+        if clean:
+            supervisor.stop()
+        return taken is not None
 
-    clip.put_layer("tracked", flat_track(1))
-    operation = {"type": "accept", "person": clip.person, "first": 0, "last": NUMBERED_FRAMES - 1}
-    event.listen(project.engine, "checkout", fill_up)
-    response = api.client.post(f"/api{clip.path}/edits", json={"operation": operation, "key": "the-same-key"})
-    assert response.status_code == 503 and "disk is full" in response.json["message"]
-    assert clip.history() == [] and (clip.shown().source == "tracked").all()
-    event.remove(project.engine, "checkout", fill_up)
-    project.engine.dispose()
-    clip.send(operation, key="the-same-key")
-    assert (clip.shown().source == "accepted").all()
+    monkeypatch.setattr(Supervisor, "_watch", lambda self: None)
+    job = api.post("/sample")
+    assert all(serve_and_take_it(clean=True) for _ in range(2 * jobs.MOST_CRASHES))
+    assert all(serve_and_take_it(clean=False) for _ in range(jobs.MOST_CRASHES))
+    assert not serve_and_take_it(clean=False)
+    assert "server crashed 5 times" in api.get(f"/jobs/{job['id']}")["error"]
+    api.post(f"/jobs/{job['id']}/retry")
+    assert serve_and_take_it(clean=False) and serve_and_take_it(clean=False)
+
+
+@on_both_databases
+def test_a_worker_whose_job_was_taken_over_writes_nothing_more(api, project, clip, monkeypatch):
+    def task(own, job, progress):
+        with project.write() as session:
+            jobs.take(session.get_one(Job, job.id))
+        layers.save_layer(own, clip.person, "tracked", flat_track(1), settings={}, made_from={})
+
+    monkeypatch.setattr("webapp.jobs.importing.run_import", task)
+    job = api.post("/sample")
+    running.run_waiting(project, ["import"])
+    assert api.get(f"/jobs/{job['id']}")["status"] == "running"
+    assert (clip.shown().source == "none").all()
 
 
 def test_a_layer_that_is_half_written_is_never_seen(clip, monkeypatch):
