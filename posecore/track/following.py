@@ -16,6 +16,8 @@ BLEND = 0.8
 RESIZE_EVERY = 3
 """Frames between looks at a neighbouring pyramid level. Size changes slowly, and each level costs a search."""
 LEVEL_STEP = 1.5
+CARRIED = 0.5
+"""How much of its chance a joint keeps that the picture's motion could not match."""
 _SMALLEST_PART = 4.0
 
 
@@ -44,8 +46,10 @@ class Follower:
         found = self._detector.follow(image, expected, pull, others)
         self._glimpse = glimpse
         if self._aimed:
-            self.sighting = found
-            return Step(found, xy)
+            self.sighting = _surer(
+                found, replace(expected, chances=last.chances * (CARRIED + (0.95 - CARRIED) * matched))
+            )
+            return Step(self.sighting, xy)
         self._steps += 1
         if self._steps % RESIZE_EVERY == 0:
             size = float(np.clip(last.part_size * level_scale(LEVEL_STEP * self._growing), *self._size_limits))
@@ -58,3 +62,10 @@ class Follower:
         apart = np.square(found.xy - xy).sum(axis=1) / (0.3 * found.part_size) ** 2
         self.sighting = replace(found, xy=found.xy + (BLEND * matched * np.exp(-apart / 2))[:, None] * (xy - found.xy))
         return Step(self.sighting, xy)
+
+
+def _surer(found: Sighting, carried: Sighting) -> Sighting:
+    """Each joint from whichever is surer of it, so that one bad look does not spoil the next one's aim."""
+    kept = carried.chances > found.chances
+    xy, chances = np.where(kept[:, None], carried.xy, found.xy), np.maximum(carried.chances, found.chances)
+    return replace(found, xy=xy, chances=chances)

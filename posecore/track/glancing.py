@@ -19,7 +19,7 @@ from posecore.track.trail import sighting_on
 from posecore.track.voting import REACH, Ballots, Rules, elect
 from posecore.video import Clip
 
-CLEAR = 1.1
+CLEAR = 1.3
 """By how much a score must pass the detector's threshold to need no further look."""
 RULES = Rules(nearness=np.exp(-np.abs(np.arange(-REACH, REACH + 1)) / 4), bandwidth=0.33, sharpness=3, calibration=1.4)
 _LOOKS = 2

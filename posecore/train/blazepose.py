@@ -25,21 +25,21 @@ from posecore.train.calibration import HIT
 from posecore.video import read_image
 
 _RIDGE = 0.01
-_SMALLEST_ZOOM = 0.35
+_SMALLEST_ZOOM = 0.25
 
 
 def read_people(networks: Networks, labels: Path) -> Iterator[tuple[Reading, np.ndarray]]:
-    """Each wholly labelled person's reading and (parts, 2) labels, blurred and a little off the aim, as in video."""
+    """Each wholly labelled person's reading and (parts, 2) labels: sharp, and blurred as in video, a little off aim."""
     given, random = read_coco(labels), np.random.default_rng(0)
     poses = given.poses.as_skeleton(BODY14)
     for row in np.flatnonzero(poses.state.all(axis=1)):
         image = read_image(labels.with_suffix("") / Path(given.images[given.image_index[row]].file_name).name)
-        zoom = random.uniform(_SMALLEST_ZOOM, 1)
+        zoom = random.uniform(_SMALLEST_ZOOM, 0.9)
         small = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
         truth = poses[[row]].as_skeleton(PARTS).xy[0]
         for mirror, picture in (False, image), (True, cv2.resize(small, image.shape[1::-1])):
             crop = crop_around(truth).varied(random.uniform(0.85, 1.1), random.normal(0, 0.15), mirror)
-            yield Reading.of(networks.look(picture, crop)), truth
+            yield Reading.of(networks.look(picture, crop), picture), truth
 
 
 def fit_blend(landmarks: np.ndarray, joints: np.ndarray) -> np.ndarray:
@@ -65,8 +65,8 @@ def fit_readout(people: list[tuple[Reading, np.ndarray]]) -> dict[str, np.ndarra
     landmarks, truth = np.array([reading.xy for reading, _ in people]), np.array([xy for _, xy in people])
     blend = fit_blend(landmarks, joint_weights(PARTS, BODY14) @ np.nan_to_num(truth))
     errors = np.linalg.norm(parts_blend(blend) @ landmarks - truth, axis=2) / torso_sizes(PARTS, truth)[:, None]
-    clues = SOURCES[LIMBS] @ np.array([reading.clues for reading, _ in people])
-    fit = LogisticRegression().fit(clues.reshape(-1, clues.shape[-1]), errors[:, LIMBS].ravel() <= HIT)
+    clues = np.concatenate([SOURCES[LIMBS] @ reading.clues for reading, _ in people])
+    fit = LogisticRegression().fit(clues, errors[:, LIMBS].ravel() <= HIT)
     return {"blend": blend, "confidence": np.r_[fit.coef_[0], fit.intercept_]}
 
 

@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 
 from posecore.detect.blazepose.networks import Crop
-from posecore.detect.blazepose.readout import PARTS, rows
+from posecore.detect.blazepose.readout import LIMB_JOINTS, PARTS, rows
 
 PARTS_A_CROP = 10.0
 """A crop's side in part sizes. A standing person's part is then 0.4 torso, as the part model's is."""
-LIMBS = rows(PARTS, "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+LIMBS = rows(PARTS, *LIMB_JOINTS)
 _HIPS, _SHOULDERS = rows(PARTS, "hip"), rows(PARTS, "shoulder")
 TRUNK = _HIPS + _SHOULDERS
 _TILE_STEP = 0.6
@@ -23,6 +23,11 @@ def crop_around(xy: np.ndarray) -> Crop:
     spine = math.hypot(*up)
     radius = max(1.1 * np.linalg.norm(xy[LIMBS] - hips, axis=1).max(), 1.7 * spine)
     return Crop.of_circle(hips, hips + radius * (up / spine if spine else np.array([0, -1])))
+
+
+def upright_around(xy: np.ndarray) -> Crop:
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    return Crop((low + high) / 2, 1.45 * max(*(high - low), 1))
 
 
 def tiles(box: np.ndarray, side: float) -> list[Crop]:

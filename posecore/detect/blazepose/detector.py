@@ -4,14 +4,15 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from posecore.detect.base import SURE, Sighting, overlap, prominence, same_pose
-from posecore.detect.blazepose.aiming import LIMBS, PARTS_A_CROP, TRUNK, crop_around, same_aim, tiles
-from posecore.detect.blazepose.networks import LANDMARKS, Crop, Networks
-from posecore.detect.blazepose.readout import PARTS, Reading, Readout, rows
+from posecore.detect.base import SURE, Detector, Sighting, overlap, prominence, same_pose
+from posecore.detect.blazepose.aiming import LIMBS, PARTS_A_CROP, TRUNK, crop_around, same_aim, tiles, upright_around
+from posecore.detect.blazepose.networks import Crop, Networks
+from posecore.detect.blazepose.readout import PARTS, Reading, Readout
+from posecore.detect.catalogue import load_detector
 from posecore.detect.consensus import consensus
 from posecore.features.view import View
 from posecore.skeleton import BODY14
@@ -28,15 +29,15 @@ VARIED = [
     (0.87, -0.1, False),
 ]
 """Zoom, turn and mirroring of further looks. Each makes other errors, which a vote then outweighs."""
-_SCORED = rows(LANDMARKS, "nose", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-_SCENERY_PEAK = 0.42
-"""The mean peak that the network finds in one picture without people in a hundred."""
 _LEAST_HEAD = 0.2
 _PARTS_A_WINDOW = 22
 """The person network finds people down to about a third of its window."""
 _MOST_WINDOWS, _MOST_BLIND_CROPS = 80, 12
 _SETTLING_LOOKS = 4
-_CONVINCING = 1.1
+_CONVINCING = 1.3
+_CLEAR = 1.0
+"""A followed person's score, less how far they are from where they were expected, that needs no further look."""
+_TILT_COST = 0.8
 _SMALLEST_CROP = 24.0
 _SAME_AS_LABELS = 0.18
 """The mean miss, in the labels' extent, beyond which the network has seen something else."""
@@ -81,14 +82,34 @@ class BlazePoseDetector:
                     if len(more := blind + tiles(box, PARTS_A_CROP * size)) <= _MOST_BLIND_CROPS:
                         blind = more
                 found += self._settled(image, blind or tiles(box, longest), found, pool, most=3)
+        if not any(one.score > _CONVINCING for one in found):
+            found = self._with_second_opinion(image, found, _part_model().scan(image, box, part_sizes, 2))
         return _different(found)[:people]
 
+    def _with_second_opinion(
+        self, image: np.ndarray, found: Sequence[Sighting], opinions: Sequence[Sighting]
+    ) -> list[Sighting]:
+        """Among doubtful poses, upright ones and those that the part model sees too are far more often right."""
+        backed = []
+        for opinion in opinions:
+            if (support := min(opinion.score - _part_model().threshold + 0.2, 0.8)) > 0:
+                crop = crop_around(opinion.xy)  # its parts are the first of ours
+                one = max((self.sight(image, crop.varied(mirror=way)) for way in (False, True)), key=lambda o: o.score)
+                if math.dist(crop.centre, _aim(one).centre) < 0.15 * crop.side:
+                    backed.append(replace(one, score=one.score + support))
+        tilts = [(one, 1 - max(math.cos(_aim(one).angle), 0)) for one in (*found, *backed)]
+        return [replace(one, score=one.score - _TILT_COST * tilt) for one, tilt in tilts]
+
     def follow(self, image: np.ndarray, expected: Sighting, pull: np.ndarray, others: Sequence[Sighting]) -> Sighting:
-        crop = _aim(expected)
-        found = self.sight(image, crop)
-        if found.score < SURE or not same_aim(crop, _aim(found)):
-            again = self.sight(image, _aim(found).varied(mirror=True) if found.score > 0 else crop.varied(mirror=True))
-            found = max(found, again, key=lambda one: one.score)
+        def merit(one: Sighting) -> float:
+            apart = np.linalg.norm(one.xy - expected.xy, axis=1)[LIMBS] / expected.part_size
+            return one.score - float(np.minimum(apart, 3).mean())
+
+        found = self.sight(image, _aim(expected))
+        if merit(found) < _CLEAR:  # a wrong pose aims the next crop wrongly, and so lasts; an upright crop breaks out
+            found = max(found, self.sight(image, upright_around(expected.xy)), key=merit)
+        if merit(found) < _CLEAR:
+            found = max(found, self.sight(image, _aim(found).varied(mirror=True)), key=merit)
         if any(same_pose(found, other) and not same_pose(expected, other) for other in others):
             # The network went for someone else, so this person is where their motion took them.
             return replace(expected, chances=expected.chances / 2, score=self.threshold - SURE)
@@ -132,15 +153,12 @@ class BlazePoseDetector:
         return np.full(2, -0.2 * sighting.chances[LIMBS].mean())
 
     def sight(self, image: np.ndarray, crop: Crop) -> Sighting:
-        """One look. Its score is on the part model's scale, on which the tracker's limits are set."""
         look = self.networks.look(image, crop)
-        reading = Reading.of(look)
+        reading = Reading.of(look, image)
         xy, chances = self._readout.parts(reading)
-        inside = ((reading.xy[_SCORED] >= 0) & (reading.xy[_SCORED] < image.shape[1::-1])).all(axis=1)
-        peak = reading.peaks[_SCORED] @ inside / max(inside.sum(), 4)
-        score = 2 * math.tanh(3 * (peak - _SCENERY_PEAK)) + 0.5 * (look.presence - 1)
         side = math.sqrt(Crop.of_circle(*look.regressed[-2:]).side * crop_around(xy).side)
-        return Sighting(xy, chances, score, np.clip(side, _SMALLEST_CROP, 6 * max(image.shape)) / PARTS_A_CROP)
+        size = min(max(side, _SMALLEST_CROP), 6 * max(image.shape)) / PARTS_A_CROP
+        return Sighting(xy, chances, reading.score, size)
 
     def _heads(self, image: np.ndarray, windows: Sequence[Crop], most: int, pool: Executor) -> list[Crop]:
         """The crops of the likeliest different people whom the person network sees in any of the windows."""
@@ -174,6 +192,11 @@ class BlazePoseDetector:
 
     def _agreed(self, image: np.ndarray, sighting: Sighting, pool: Executor) -> Sighting:
         return consensus(PARTS, [sighting, *pool.map(partial(self.glance, image, sighting), range(len(VARIED) - 2))])
+
+
+@cache
+def _part_model() -> Detector:
+    return load_detector("yang")
 
 
 def _aim(sighting: Sighting) -> Crop:

@@ -44,7 +44,7 @@ _SAME_HEAD = 0.3
 _DIM = 110
 _WINDOW = np.arange(-3, 4)
 _CELLS = np.arange(_HEAT_SIDE, dtype=np.float32) / _HEAT_SIDE
-_PULL = 5
+_PULL = 12
 """The log odds that a peak loses by lying a crop's side from the regressed place."""
 
 

@@ -1,5 +1,6 @@
 """From the network's landmarks to our parts, with their chances of being right."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,6 +11,7 @@ from posecore.detect.blazepose.networks import LANDMARKS, Look, sigmoid
 from posecore.skeleton import BODY14, YANG26, Skeleton, joint_weights
 
 SHIPPED = Path(__file__).parents[2] / "models" / "blazepose_readout.npz"
+LIMB_JOINTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _FURTHER = {
     "nose": ("neck", "nose"),
     **{
@@ -58,23 +60,33 @@ SOURCES /= SOURCES.sum(axis=1, keepdims=True)
 """(parts, landmarks): whose clues speak for each part."""
 
 
+_SCENERY = 3.5
+"""The evidence that about one crop without people in thirty passes."""
+_HEAD = rows(LANDMARKS, "nose", "eye", "ear")
+_LIMBS = rows(LANDMARKS, *LIMB_JOINTS)
+
+
 @dataclass(frozen=True, eq=False)
 class Reading:
     """A look's landmarks, each moved to its heatmap's peak where there is one."""
 
     xy: np.ndarray
-    peaks: np.ndarray
-    """(landmarks,) the heatmap's chance there."""
     clues: np.ndarray
     """(landmarks, clues) to whether each is right."""
+    score: float
+    """Of the pose as a whole, on the part model's scale, on which the tracker's limits are set."""
 
     @classmethod
-    def of(cls, look: Look) -> Self:
+    def of(cls, look: Look, image: np.ndarray) -> Self:
         refined, peaks = look.peaks()
         xy = np.where(peaks[:, None] > 0.05, refined, look.regressed)
-        moved = np.linalg.norm(xy - look.regressed, axis=1) / look.crop.side
-        clues = [peaks, look.visibility.clip(-4, 6) / 5, np.minimum(20 * moved, 1), np.full(len(xy), peaks.mean())]
-        return cls(xy, peaks, np.stack(clues, axis=1))
+        moved = np.minimum(20 * np.linalg.norm(xy - look.regressed, axis=1) / look.crop.side, 1)
+        clues = [peaks, look.visibility.clip(-4, 6) / 5, moved, np.full(len(xy), peaks.mean())]
+        shown = ((xy[_LIMBS] >= 0) & (xy[_LIMBS] < image.shape[1::-1])).all(axis=1)
+        peak, discord = peaks[_LIMBS] @ shown / max(shown.sum(), 4), moved[_LIMBS] @ shown / max(shown.sum(), 1)
+        # The network's own `presence` is 0 for many who bend down, and 1 for much scenery, so it counts for little.
+        evidence = 10 * peak + peaks[_HEAD].mean() + 1.5 * look.presence - 3 * discord - _SCENERY
+        return cls(xy, np.stack(clues, axis=1), 2 * math.tanh(evidence / 4))
 
 
 @dataclass(frozen=True, eq=False)
