@@ -1,6 +1,5 @@
 """The real processes that benchmarks and tests start, all on loopback: Posemend, PostgreSQL and Dask."""
 
-import json
 import os
 import re
 import secrets
@@ -16,6 +15,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import orjson
 import psutil
 
 PATIENCE_SECONDS = 400
@@ -58,12 +58,12 @@ class Caller:
         """GET, or POST a dict, or PUT bytes. Returns JSON parsed, and anything else as bytes."""
         method = method or ("GET" if body is None else "PUT" if isinstance(body, bytes) else "POST")
         kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
-        data = json.dumps(body).encode() if isinstance(body, dict) else body
+        data = orjson.dumps(body) if isinstance(body, dict) else body
         self._connection.request(method, f"/api{path}", data, self._headers | {"Content-Type": kind})
         response = self._connection.getresponse()
         answer: Any = response.read()
         if "json" in response.getheader("Content-Type", ""):
-            answer = json.loads(answer)
+            answer = orjson.loads(answer)
         if response.status >= 400:
             raise Refusal(response.status, answer["message"] if isinstance(answer, dict) else answer)
         return answer

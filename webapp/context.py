@@ -19,6 +19,7 @@ from webapp.store.team_tables import User
 from webapp.store.team_work import clips_of, is_assigned
 from webapp.team.callers import caller, local_name, require
 from webapp.team.exposure import Exposure
+from webapp.watching import Watch
 
 if TYPE_CHECKING:
     from posecore.video import ClipCache, StoredClip
@@ -52,6 +53,10 @@ class Services:
         if self._videos is not None:
             for clip in clips:
                 self._videos.forget(self.project.media(clip.media))
+
+    @cached_property
+    def watch(self) -> Watch:
+        return Watch(self.project)
 
     @cached_property
     def throttle(self) -> "Throttle":

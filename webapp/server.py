@@ -13,7 +13,7 @@ from pathlib import Path
 from posecore.errors import InputError
 from webapp.app import create_app
 from webapp.jobs.supervisor import Supervisor
-from webapp.pauses import keep_pauses_short
+from webapp.pauses import keep_pauses_short, saves_first
 from webapp.store import jobs
 from webapp.store.long_edits import take_back_unfinished
 from webapp.store.project import Project
@@ -21,6 +21,8 @@ from webapp.team.exposure import Exposure
 from webapp.team.listening import http_server
 
 DEFAULT_PORTS = range(8740, 8760)
+_THREADS = 64
+"""Each open editor may keep one waiting for news, and a save must find one free."""
 _DAY = 24 * 3600
 
 
@@ -45,11 +47,13 @@ def serve(
         take_back_unfinished(project)
         supervisor = Supervisor(project, scheduler)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page's burst of requests is no cause to warn
+        app = create_app(project, supervisor.wake, exposure)
+        app.wsgi_app = saves_first(app.wsgi_app)  # type: ignore[method-assign]
         server = http_server(
-            create_app(project, supervisor.wake, exposure),
+            app,
             listener,
             exposure,
-            threads=8,
+            threads=_THREADS,
             recv_bytes=2**18,
             ident="Posemend",
         )

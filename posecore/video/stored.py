@@ -9,6 +9,7 @@ seek.mp4    the same frames with a keyframe every few
 import hashlib
 import json
 import threading
+import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -31,6 +32,7 @@ from posecore.video.videofile import VideoFile
 
 FORMAT_VERSION = 1
 RECORD, INDEX, ORIGINAL, SEEK_COPY = "clip.json", "index.npz", "source", "seek.mp4"
+_MOST_OPEN, _IN_USE_SECONDS = 32, 10
 _HASHED_BYTES, _READ_BYTES = 2**18, 2**22
 
 
@@ -161,29 +163,39 @@ class StoredClip(Clip):
 
 
 class ClipCache:
-    """Keeps the clips that were last used open, for a server's threads to share. Callers do not close them."""
+    """Keeps the clips that were last used open, for a server's threads to share. Callers do not close them.
+
+    It holds `size` of them, and more while so many people are at work that all were used a moment ago.
+    """
 
     def __init__(self, size: int = 8) -> None:
         self._size = size
         self._clips: dict[Path, StoredClip] = {}
+        self._used: dict[Path, float] = {}
         self._lock = threading.Lock()
 
     def get(self, folder: Path) -> StoredClip:
         clip = self._clips.get(folder)
         if clip is None or not clip.is_current():
             with self._lock:
-                self._clips.pop(folder, None)
+                self._drop(folder)
             clip = StoredClip(folder)
         with self._lock:
             self._clips[folder] = clip = self._clips.pop(folder, clip)
-            if len(self._clips) > self._size:
-                del self._clips[next(iter(self._clips))]  # it closes when its last reader lets go
+            self._used[folder] = now = time.monotonic()
+            for oldest in list(self._clips)[: -self._size]:
+                if len(self._clips) > _MOST_OPEN or self._used[oldest] < now - _IN_USE_SECONDS:
+                    self._drop(oldest)  # it closes when its last reader lets go
         return clip
+
+    def _drop(self, folder: Path) -> StoredClip | None:
+        self._used.pop(folder, None)
+        return self._clips.pop(folder, None)
 
     def forget(self, folder: Path) -> None:
         """Close a clip's files, as before deleting them."""
         with self._lock:
-            clip = self._clips.pop(folder, None)
+            clip = self._drop(folder)
         if clip is not None:
             clip.close()
 

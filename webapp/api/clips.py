@@ -1,6 +1,5 @@
 """The project, its skeletons, and the state of a clip."""
 
-import time
 from typing import Any
 
 from apiflask import APIBlueprint
@@ -25,7 +24,7 @@ from webapp.store.values import AWAY
 from webapp.team.callers import caller
 from webapp.team.roles import allow
 
-_LONGEST_WAIT, _WAIT_STEP = 0.5, 0.008
+_LONGEST_WAIT = 0.5
 
 blueprint = APIBlueprint("clips", __name__)
 
@@ -95,13 +94,10 @@ def clip_state(clip_id: int, query: Since) -> dict[str, Any]:
 
 
 def _await_change(clip_id: int, version: int) -> None:
-    deadline = time.monotonic() + _LONGEST_WAIT
     with services().project.read() as session:
-        current = select(ClipRow.version).filter_by(id=load_clip(session, clip_id, even_deleted=True).id)
-    with services().project.engine.connect() as connection:  # cheaper than a session, as the propagation needs the CPU
-        while connection.scalar(current) == version and time.monotonic() < deadline:
-            connection.rollback()
-            time.sleep(_WAIT_STEP)
+        clip = load_clip(session, clip_id, even_deleted=True)
+    if clip.version == version:
+        services().watch.await_change(clip.id, version, _LONGEST_WAIT)
 
 
 def _person(session: Session, person: Person, since: int) -> dict[str, Any]:

@@ -33,7 +33,7 @@ _DRAG_SECONDS = 2.0
 """How long they wait for an edit that was announced."""
 _PIECE = 60
 """Frames that are worked out and stored at a time."""
-_PEOPLE_KEPT = 8
+_PEOPLE_KEPT = 32
 _EDITS_TOLD_APART = 8
 """With more separate edits than this waiting, all between the first and the last is taken as stale."""
 
@@ -219,15 +219,19 @@ def _most_urgent(project: Project) -> Person | None:
 
 
 def _give_way(project: Project, inbox: Inbox, served: Person | None) -> Progress:
-    """Stops work as soon as a newer edit is waiting. All but the frames beside an edit also stop for a note."""
+    """Stops work as soon as a newer edit needs it more. All but the frames beside an edit also stop for a note."""
 
     def check(done: int, total: int) -> None:
         if inbox.notes and not (served and served.edited):
             raise _Interrupted
         if inbox.woken.is_set():
             inbox.woken.clear()
-            person = _most_urgent(project)
-            if person and person.edited and not (served and (person.id, person.inputs) == (served.id, served.inputs)):
+            if served and served.edited:  # another person's edit waits, or in a busy team nobody's would be finished
+                with project.read() as session:
+                    overtaken = session.scalar(select(Person.inputs).filter_by(id=served.id)) != served.inputs
+            else:
+                overtaken = bool((person := _most_urgent(project)) and person.edited)
+            if overtaken:
                 raise _Interrupted
 
     return check

@@ -68,7 +68,7 @@ def run_job(project: Project, job: Job) -> None:
     while True:
         try:
             with project.write() as session:
-                jobs.update_running(session, job, **outcome)
+                session.execute(jobs.update_running(job, **outcome))
             return
         except OperationalError:  # giving up on a full disk would leave the job running in name for good
             time.sleep(CHECK_SECONDS)
@@ -86,9 +86,7 @@ def _reporter(project: Project, job: Job) -> Progress:
         nonlocal due
         if time.monotonic() < due and done < total:
             return
-        with project.write() as session:
-            running = jobs.update_running(session, job, progress=min(done / max(total, 1), 1.0))
-        if not running:
+        if not project.store.jot(jobs.update_running(job, progress=min(done / max(total, 1), 1.0))):
             raise _Cancelled
         due = time.monotonic() + _REPORT_SECONDS
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, Update, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from posecore.errors import InputError
@@ -58,6 +58,13 @@ class Database(ABC):
 
     @abstractmethod
     def _begin(self, connection: Connection, writes: bool) -> None: ...
+
+    @abstractmethod
+    def jot(self, statement: Update) -> int:
+        """Change rows in one step, which a power cut may lose. Returns how many there were.
+
+        No Python runs while it holds a lock, so a worker of low priority that is kept waiting keeps nobody else.
+        """
 
     @abstractmethod
     def snapshot(self, file: Path) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, select, update
+from sqlalchemy import ColumnElement, Select, Update, case, select, update
 from sqlalchemy.orm import Session
 
 from webapp.store.tables import ClipRow, Job, Person
@@ -68,10 +68,9 @@ def take(job: Job) -> None:
     job.status, job.progress, job.turn = "running", 0.0, job.turn + 1
 
 
-def update_running(session: Session, job: Job, **columns: Any) -> bool:
-    """Set the columns of a job that was taken; False if it has been cancelled, or taken again, since."""
-    changed = update(Job).filter_by(id=job.id, turn=job.turn, status="running").values(**columns).returning(Job.id)
-    return session.scalar(changed) is not None
+def update_running(job: Job, **columns: Any) -> Update:
+    """Sets the columns of a job that was taken, unless it has been cancelled, or taken again, since."""
+    return update(Job).filter_by(id=job.id, turn=job.turn, status="running").values(**columns)
 
 
 def requeue(session: Session, which: ColumnElement[bool]) -> None:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, delete, insert, inspect, make_url, select
+from sqlalchemy import URL, Connection, Update, delete, insert, inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from posecore.errors import InputError
@@ -112,12 +112,18 @@ class Postgres(Database):
         connection.commit()
 
     def _begin(self, connection: Connection, writes: bool) -> None:
+        if connection.get_execution_options().get("isolation_level") == "AUTOCOMMIT":
+            return
         # A writer must see what was committed while it waited, so it cannot fix its view as a reader does.
         connection.exec_driver_sql(
             f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
             if writes
             else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
         )
+
+    def jot(self, statement: Update) -> int:
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            return connection.execute(statement).rowcount
 
     @contextmanager
     def without_another_server(self, patience: float = 0) -> Iterator[None]:

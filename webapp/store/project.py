@@ -10,7 +10,7 @@ from copy import copy
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import URL
+from sqlalchemy import URL, event
 from sqlalchemy.exc import DataError, DBAPIError
 from sqlalchemy.orm import Session
 
@@ -24,6 +24,15 @@ FORMAT = "0003"
 """The newest migration. Knowing it here spares loading Alembic at every start."""
 _UPGRADE_PATIENCE = 2
 _GAP_SECONDS = 0.03
+
+
+class _Writing(Session):
+    """A session forgets a row that nothing refers to, and an edit would load its person seven times."""
+
+
+@event.listens_for(_Writing, "loaded_as_persistent")
+def _hold(session: Session, row: object) -> None:
+    session.info.setdefault("loaded", []).append(row)
 
 
 class Project:
@@ -74,7 +83,7 @@ class Project:
         with (
             self._turn,
             _refusing_bad_values(),
-            Session(self.store.writer, expire_on_commit=False) as session,
+            _Writing(self.store.writer, expire_on_commit=False) as session,
             session.begin(),
         ):
             self._guard(session)

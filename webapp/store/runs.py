@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 from sqlalchemy.orm import Session
 
 from posecore.poses import ABSENT, Poses
@@ -18,6 +18,12 @@ LAYERS = ("tracked", "imported", "corrected", "propagated")
 _SILENT = 255
 """The stored state of a joint about which the run says nothing; ABSENT is a claim that it is not there."""
 
+# Building a statement takes longer than running it, and every save and step runs these.
+_COMPLETE_RUNS = select(Run).filter_by(person_id=bindparam("person"), complete=True).order_by(Run.id)
+_BLOCKS = select(RunBlock.block, RunBlock.data).where(
+    RunBlock.run_id == bindparam("run"), RunBlock.block.between(bindparam("first"), bindparam("last"))
+)
+
 
 def blocks_of(frames: range) -> range:
     return range(frames.start // BLOCK, (frames.stop - 1) // BLOCK + 1)
@@ -29,8 +35,7 @@ def frames_of(blocks: range, clip_frames: int) -> range:
 
 def runs_of(session: Session, person: Person) -> dict[str, Run]:
     """The newest complete run of each layer."""
-    runs = session.scalars(select(Run).filter_by(person_id=person.id, complete=True).order_by(Run.id))
-    return {run.layer: run for run in runs}
+    return {run.layer: run for run in session.scalars(_COMPLETE_RUNS, {"person": person.id})}
 
 
 def new_run(
@@ -123,9 +128,6 @@ def _records(session: Session, run: Run, blocks: range) -> np.ndarray:
         ]
     )
     records = np.full((len(blocks), BLOCK), np.array((np.nan, 0, np.nan, np.nan, _SILENT), layout))
-    stored = select(RunBlock.block, RunBlock.data).where(
-        RunBlock.run_id == run.id, RunBlock.block.between(blocks[0], blocks[-1])
-    )
-    for block, data in session.execute(stored):
+    for block, data in session.connection().execute(_BLOCKS, {"run": run.id, "first": blocks[0], "last": blocks[-1]}):
         records[block - blocks.start] = np.frombuffer(data, layout)
     return records.reshape(-1)

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import URL, Connection
+from sqlalchemy import URL, Connection, Update
 
 from posecore.errors import InputError
 from webapp.store.database import PATIENCE_SECONDS, Database, Unreadable
@@ -48,7 +48,16 @@ class Sqlite(Database):
 
     def _begin(self, connection: Connection, writes: bool) -> None:
         # A writer takes the lock first: one that had read before asking for it could not wait for its turn.
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+        if not connection.get_execution_options().get("jotting"):
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    def jot(self, statement: Update) -> int:
+        with self.engine.connect().execution_options(jotting=True) as connection:
+            connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+            try:
+                return connection.execute(statement).rowcount
+            finally:
+                connection.exec_driver_sql("PRAGMA synchronous = FULL")
 
     def snapshot(self, file: Path) -> None:
         with closing(self._connect()) as source, closing(sqlite3.connect(file)) as target:

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import bindparam, delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from posecore.poses import ABSENT
@@ -13,6 +13,13 @@ from webapp.store import ranges
 from webapp.store.runs import blocks_of, frames_of
 from webapp.store.tables import BLOCK, ClipRow, Person, Summary
 from webapp.store.values import PLACED, away, current_values
+
+_ADD = insert(Summary)
+_REMOVE = (
+    delete(Summary)
+    .where(Summary.person_id == bindparam("person"), Summary.block.between(bindparam("first"), bindparam("last")))
+    .returning(Summary.block, Summary.marks, Summary.reviewed, Summary.doubt)
+)
 
 
 class Mark(IntEnum):
@@ -52,10 +59,8 @@ def refresh(session: Session, person: Person, frames: range) -> None:
                 "doubt": float(doubt[part].sum()),
             }
         )
-    replaced = (Summary.person_id == person.id) & Summary.block.between(blocks[0], blocks[-1])
-    totalled = Summary.block, Summary.marks, Summary.reviewed, Summary.doubt
-    old = session.execute(delete(Summary).where(replaced).returning(*totalled)).all()
-    session.execute(insert(Summary), rows)
+    old = session.connection().execute(_REMOVE, {"person": person.id, "first": blocks[0], "last": blocks[-1]}).all()
+    session.connection().execute(_ADD, rows)
     if not person.deleted:
         clip.reviewed += int(reviewed.sum()) - sum(row.reviewed for row in old)
         clip.doubt = max(0.0, clip.doubt + float(doubt.sum()) - sum(row.doubt for row in old))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 from sqlalchemy.orm import Session
 
 from posecore.poses import ABSENT, Poses
@@ -19,6 +19,14 @@ SOURCES = ("none", *LAYERS, "accepted", "placed")
 NONE, ACCEPTED, PLACED = (SOURCES.index(name) for name in ("none", "accepted", "placed"))
 ORIGINS = {name: index for index, name in enumerate(SOURCES)}
 AWAY, NO_SLIP = "away", "no_slip"
+
+_IN_SPAN = (
+    Label.person_id == bindparam("person"),
+    Label.label_set == MAIN_LABELS,
+    Label.frame.between(bindparam("first"), bindparam("last")),
+)
+_READ_LABELS = select(Label.frame, Label.points).where(*_IN_SPAN).order_by(Label.frame)
+_REMOVE_LABELS, _ADD_LABELS = delete(Label).where(*_IN_SPAN), insert(Label)
 
 
 @dataclass(frozen=True)
@@ -73,16 +81,19 @@ def rejection_key(layer: str, joint_id: int) -> str:
 
 def rejected(person: Person, layer: str, frames: range) -> np.ndarray:
     """(frames, joints) where the layer's value is passed over."""
-    keys = (rejection_key(layer, joint_id) for joint_id in person.clip.skeleton.joint_ids)
+    keys = [rejection_key(layer, joint_id) for joint_id in person.clip.skeleton.joint_ids]
+    if person.hidden.keys().isdisjoint(keys):
+        return np.zeros((len(frames), len(keys)), bool)
     return np.stack([ranges.mask(person.hidden.get(key, []), frames) for key in keys], axis=1)
 
 
 def stored_points(session: Session, person: Person, frames: range) -> dict[int, dict[str, Any]]:
     """`Label.points` by frame, for those of `frames` that have any."""
-    rows = select(Label.frame, Label.points).where(
-        Label.person_id == person.id, Label.label_set == MAIN_LABELS, Label.frame.between(frames.start, frames.stop - 1)
-    )
-    return {row.frame: row.points for row in session.execute(rows)}
+    return dict(session.connection().execute(_READ_LABELS, _span(person, frames)).all())
+
+
+def _span(person: Person, frames: range) -> dict[str, int]:
+    return {"person": person.id, "first": frames.start, "last": frames.stop - 1}
 
 
 def has_labels(session: Session, person: Person) -> bool:
@@ -92,9 +103,9 @@ def has_labels(session: Session, person: Person) -> bool:
 def store_points(session: Session, person: Person, frames: range, points: dict[int, dict[str, Any]]) -> None:
     """Replace what `stored_points` gives. Only a logged change may call this."""
     key = {"person_id": person.id, "label_set": MAIN_LABELS}
-    session.execute(delete(Label).filter_by(**key).where(Label.frame.between(frames.start, frames.stop - 1)))
+    session.connection().execute(_REMOVE_LABELS, _span(person, frames))
     if rows := [key | {"frame": frame, "points": by_joint} for frame, by_joint in points.items() if by_joint]:
-        session.execute(insert(Label), rows)
+        session.connection().execute(_ADD_LABELS, rows)
 
 
 def human_labels(session: Session, person: Person, frames: range) -> Labels:
