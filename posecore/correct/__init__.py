@@ -4,14 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from posecore.correct.glanced import GlancedDraft
 from posecore.correct.keyed import KeyedDraft, nearest_labels
 from posecore.correct.passes import Recipe, correct_draft
 from posecore.correct.tracked import TrackedDraft, with_keys
 from posecore.detect import Detector, load_detector
+from posecore.detect.base import Aimed
 from posecore.features.sift import Backend
 from posecore.poses import VISIBLE, Track
 from posecore.progress import Progress, no_progress
 from posecore.skeleton import joint_weights
+from posecore.track.offsets import with_offsets
 from posecore.track.trail import within_frame
 from posecore.track.voting import REACH
 from posecore.video import Clip
@@ -54,8 +57,12 @@ def correct_track(
     guided = with_keys(detector, tracked, keys)
     track = _corrected(clip, detector, guided, far, recipe, lambda done, _: progress(done, total))
     track = track.as_skeleton(keys.skeleton)
+    sighted = with_offsets(tracked, keys) if isinstance(detector, Aimed) else None
+    if sighted is not None:
+        track.xy[:] += np.nan_to_num(sighted.xy - tracked.as_skeleton(keys.skeleton).xy)
+        within_frame(track, clip.width, clip.height)
     if near_frames.size:
-        draft = KeyedDraft.of(keys, tracked, near_frames)
+        draft = KeyedDraft.of(keys, tracked, near_frames, sighted)
         xy, chances = correct_draft(clip, draft, recipe, lambda done, rows: progress(total - rows + done, total))
         taken = near[near_frames]
         track.xy[near], track.score[near] = xy[:, draft.joint_parts][taken], chances[:, draft.joint_parts][taken]
@@ -73,7 +80,7 @@ def _corrected(
     """A copy in which the wanted frames are corrected."""
     track, frames = tracked.copy(), np.flatnonzero(wanted)
     if frames.size:
-        draft = TrackedDraft.of(detector, tracked, frames)
+        draft = (GlancedDraft if isinstance(detector, Aimed) else TrackedDraft).of(detector, tracked, frames)
         track.xy[frames], track.score[frames] = correct_draft(clip, draft, recipe, progress)
         track.state[frames] = VISIBLE
         track.part_size[frames] = np.where(np.isnan(track.part_size[frames]), draft.part_size, track.part_size[frames])

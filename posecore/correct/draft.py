@@ -7,6 +7,7 @@ import numpy as np
 
 from posecore.features.filter_bank import SIDE
 from posecore.features.view import View
+from posecore.track.voting import FOR_PART_MODELS, Rules
 
 MARGIN = 7
 """Cells around the pose in which a part may be moved."""
@@ -37,6 +38,10 @@ class Draft(ABC):
         points = self.xy[near][same_spot].reshape(-1, 2)
         spacing = max(size / SIDE, np.ptp(points, axis=0).max() / _MOST_CELLS)
         return View.around(points, spacing, margin, angle, stretch)
+
+    @property
+    def rules(self) -> Rules:
+        return FOR_PART_MODELS
 
     def classes(self, row: int) -> np.ndarray:
         """The order that takes a row's parts to the SVMs' classes, and back."""

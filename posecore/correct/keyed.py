@@ -16,7 +16,7 @@ from posecore.track.voting import REACH
 
 _SPRING = 0.06
 _PULL = 0.5
-_LABEL_WEIGHT, _GUESS_WEIGHT, _FOUND_WEIGHT = 3.0, 0.3, 0.3
+_LABEL_WEIGHT, _GUESS_WEIGHT, _FOUND_WEIGHT, _SIGHTED_WEIGHT = 3.0, 0.3, 0.3, 1.0
 _SMALLEST_PART = 8.0
 
 
@@ -26,9 +26,11 @@ class KeyedDraft(Draft):
     """(joints,) the part that each joint of the keyframes' skeleton is; -1 for one that is never labelled."""
     gaps: np.ndarray
     """(rows, parts) frames to the nearest label."""
+    sightings: list[tuple[np.ndarray, np.ndarray]]
+    """A pose network's (rows, parts, 2) places with their weights, if it tracked the person."""
 
     @classmethod
-    def of(cls, keys: Track, tracked: Track, frames: np.ndarray) -> Self:
+    def of(cls, keys: Track, tracked: Track, frames: np.ndarray, sighted: Track | None = None) -> Self:
         """Lines between the keyframes. Beyond their reach, the nearest one moves as the tracked body does."""
         used = np.flatnonzero(keys.state.any(axis=0))
         names = [keys.skeleton.joints[joint] for joint in used]
@@ -46,7 +48,12 @@ class KeyedDraft(Draft):
         sizes = np.fmax(np.fmin(sizes, torso_sizes(parts, xy) / 2), _SMALLEST_PART)
         joint_parts = np.where(keys.state.any(axis=0), joint_weights(parts, keys.skeleton).argmax(axis=1), -1)
         trust = np.where(hidden | (gaps > 2), 0, 0.4**gaps)
-        return cls(parents_of(parts), frames, xy, trust, gaussian_filter1d(sizes, REACH), joint_parts, gaps)
+        sightings = []
+        if sighted is not None:
+            seen = blended(weights, sighted.xy[frames][:, used])
+            sure = _SIGHTED_WEIGHT * (sighted.score[frames][:, used] @ weights.T) ** 3 * np.isfinite(seen[..., 0])
+            sightings.append((np.where(np.isnan(seen), xy, seen), sure * (gaps > 0)))
+        return cls(parents_of(parts), frames, xy, trust, gaussian_filter1d(sizes, REACH), joint_parts, gaps, sightings)
 
     def weights(self, row: int) -> np.ndarray:
         return np.where(self.gaps[row] == 0, _LABEL_WEIGHT, _GUESS_WEIGHT)
@@ -64,7 +71,8 @@ class KeyedDraft(Draft):
         scores = evidence[:, None].copy()
         add_pull(scores, places, np.full(parts, _PULL))
         found = view.to_pixels(best_placements(tree, scores)[1][0, :, :2])
-        return [(found, np.where(self.gaps[row] == 0, 0, _FOUND_WEIGHT))]
+        seen = [(xy[row], weights[row]) for xy, weights in self.sightings]
+        return [(found, np.where(self.gaps[row] == 0, 0, _FOUND_WEIGHT)), *seen]
 
 
 def nearest_labels(keys: Track) -> tuple[np.ndarray, np.ndarray]:

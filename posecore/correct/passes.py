@@ -46,7 +46,7 @@ def correct_draft(clip: Clip, draft: Draft, recipe: Recipe, progress: Progress) 
         corrector = _Corrector(draft, recipe, _learn(clip, draft, recipe, pool) if recipe.svms else None)
         with closing(map_frames(clip, draft.frames, corrector.ballots, pool)) as ballots:
             alone = ((one.xy[0], one.weights[0]) for one in ballots)
-            for row, pose in enumerate(elect(draft.parents, ballots) if recipe.together else alone):
+            for row, pose in enumerate(elect(draft.parents, ballots, draft.rules) if recipe.together else alone):
                 xy[row], chances[row] = pose
                 progress(row + 1, len(xy))
     return xy, chances.clip(0, 0.99)

@@ -1,7 +1,7 @@
 """From a person's keyframes to every frame, and to the few frames worth checking."""
 
 from posecore.propagate.fill import propagate_frames, propagate_track
-from posecore.propagate.people import propagate_people
+from posecore.propagate.people import follow_keys, propagate_people
 from posecore.propagate.plan import implied_absence, neighbouring_frames, stale_frames
 from posecore.propagate.review import DOUBTFUL, Suggestion, expected_wrong, frame_doubt, review_queue
 from posecore.propagate.slips import Slip, find_slips
@@ -12,6 +12,7 @@ __all__ = [
     "Suggestion",
     "expected_wrong",
     "find_slips",
+    "follow_keys",
     "frame_doubt",
     "implied_absence",
     "neighbouring_frames",

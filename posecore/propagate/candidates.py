@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from posecore.poses import Poses
 from posecore.propagate.limbs import Limbs
 from posecore.propagate.looks import Looks
 from posecore.propagate.motion import likely_places
 from posecore.propagate.paths import Trail, by_flow, by_lucas_kanade, follow
+from posecore.propagate.seen import Seen
 from posecore.propagate.span import Span
 from posecore.propagate.stage import Stage
 
@@ -38,13 +40,18 @@ class Evidence:
     """Lucas-Kanade's paths."""
     inward: Trail
     """The flow's paths for a point a little up the bone, where the background drags less."""
+    seen: Seen | None
 
     @classmethod
-    def of(cls, span: Span) -> "Evidence":
+    def of(cls, span: Span, sighted: Poses | None = None) -> "Evidence":
+        """`sighted` is a pose network's track on the span's frames."""
         up_the_bone = span.line + 0.3 * (span.line[:, span.kin.parent] - span.line)
         stage = Stage.of(span.crops)
         ways = (span.line, by_flow), (span.line, by_lucas_kanade), (up_the_bone, by_flow)
-        return cls(span, stage, Looks.of(span, stage), Limbs.of(span), *(follow(span, stage, *way) for way in ways))
+        flow, corners, inward = (follow(span, stage, *way) for way in ways)
+        seen = Seen.of(span, sighted)
+        limbs = Limbs.none(span) if seen else Limbs.of(span)  # the pose network knows limbs better, and time is short
+        return cls(span, stage, Looks.of(span, stage), limbs, flow, corners, inward, seen)
 
     def first_estimate(self) -> Estimate:
         span = self.span
@@ -137,13 +144,16 @@ def _searched(evidence: Evidence, points: np.ndarray) -> list[np.ndarray]:
     striking = -measures[..., 6:] @ np.array([1, 0.7, 1, 0.7], np.float32)
     close, swept = slice(len(_NEARBY)), slice(len(_NEARBY), None)
     pull = 2 * abs(_NEARBY)
+    by_limbs = [
+        (close, unlike_limb[..., close] + pull),
+        (swept, (unlike_limb + 0.5 * striking + 0.25 * (near + far))[..., swept]),
+    ]
     found = []
     for among, costs in [
         (close, near[..., close] + pull),
         (close, far[..., close] + pull),
         (close, striking[..., close] + 2 * pull),
-        (close, unlike_limb[..., close] + pull),
-        (swept, (unlike_limb + 0.5 * striking + 0.25 * (near + far))[..., swept]),
+        *([] if evidence.seen else by_limbs),
         (swept, np.minimum(near, far)[..., swept]),
         (swept, (striking + 0.25 * (near + far))[..., swept]),
     ]:
@@ -183,5 +193,6 @@ def propose(evidence: Evidence, estimate: Estimate) -> tuple[dict[str, np.ndarra
         "fitted": [parent + _unit(bones) * span.between(abs(bones)), _bent(span, points)],
         "likely": list(likely),
         "searched": _searched(evidence, points),
+        "seen": evidence.seen.places(points, neighbours) if evidence.seen else [],
     }
     return {f"{kind}{n}": place for kind, group in groups.items() for n, place in enumerate(group)}, human

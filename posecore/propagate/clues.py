@@ -19,6 +19,7 @@ _LANDMARKS = (
     "likely1",
 )
 """The candidates from which every other's distance is a clue."""
+_SEEN_LANDMARKS = ("seen0", "seen1", "seen2", "seen3")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def _squashed(distances: list[np.ndarray]) -> list[np.ndarray]:
 def gather(evidence: Evidence, estimate: Estimate) -> Choice:
     """The candidates for a better estimate, with their clues."""
     span, points, chance = evidence.span, estimate.points, estimate.chance
-    kin, stage, free = span.kin, evidence.stage, ~span.pinned
+    kin, stage, seen, free = span.kin, evidence.stage, evidence.seen, ~span.pinned
     named, human = propose(evidence, estimate)
     everywhere = np.stack(list(named.values()), axis=-1).astype(np.complex64)
     places, frame = everywhere[free], span.frame[free]
@@ -50,7 +51,7 @@ def gather(evidence: Evidence, estimate: Estimate) -> Choice:
     def column(values: np.ndarray) -> np.ndarray:
         return np.asarray(np.broadcast_to(values, free.shape)[free][:, None])
 
-    distances = [places - column(named[name]) for name in _LANDMARKS]
+    distances = [places - column(named[name]) for name in _LANDMARKS + (_SEEN_LANDMARKS if seen else ())]
     neighbours = beside(span)
     camera = evidence.looks.camera
     for frames in neighbours:
@@ -72,7 +73,8 @@ def gather(evidence: Evidence, estimate: Estimate) -> Choice:
     crowd = (1 / (1 + (apart.real**2 + apart.imag**2) * 100)).mean(axis=-1)
     looks = evidence.looks.measure(span, everywhere, points, kin.parent)[free]
     child_looks = evidence.looks.measure(span, everywhere, points, kin.child)[free][..., [2, 5]]
-    looks = np.dstack([looks, child_looks, 0.15 * evidence.limbs.measure(span, everywhere, points)[free]])
+    limbs = [] if seen else [0.15 * evidence.limbs.measure(span, everywhere, points)[free]]
+    looks = np.dstack([looks, child_looks, *limbs])
     clues = np.dstack(
         [np.stack([*_squashed(distances), *stretches, 4 * crowd - 2], axis=-1), 3 * (looks - looks[:, :1])]
     )
@@ -88,12 +90,14 @@ def gather(evidence: Evidence, estimate: Estimate) -> Choice:
         abs(points - span.curve).mean(axis=1, keepdims=True),
         np.median(evidence.flow.miss[0], axis=1, keepdims=True),
         camera[:, None] - camera[span.near],
+        *(seen.lengths(points) if seen else ()),
     ]
     chances = [
         chance,
         *(chance[:, other] for other in (kin.parent, kin.child, kin.twin)),
         *(span.on(chance, frames) for frames in neighbours),
         chance.mean(axis=1, keepdims=True),
+        *(seen.chances() if seen else ()),
     ]
     own = np.arange(len(span.joints))
     plain = [

@@ -11,7 +11,6 @@ import numpy as np
 from posecore.poses import ABSENT, Poses, Track
 from posecore.progress import Progress, no_progress
 from posecore.propagate.footage import Footage
-from posecore.propagate.network import load_weights
 from posecore.propagate.plan import Sources
 from posecore.propagate.solve import CHOOSER_MODEL
 from posecore.threads import CORES, all_cores
@@ -27,11 +26,13 @@ def propagate_track(
     guide: Track | None = None,
     *,
     gone: np.ndarray | None = None,
+    sighted: Track | None = None,
     progress: Progress = no_progress,
     weights: Path = CHOOSER_MODEL,
 ) -> Track:
     """Every frame of one person, from the points placed in `keys`. See `propagate_frames`."""
-    return propagate_frames(clip, keys, range(len(keys)), guide, gone=gone, progress=progress, weights=weights)
+    frames = range(len(keys))
+    return propagate_frames(clip, keys, frames, guide, gone=gone, sighted=sighted, progress=progress, weights=weights)
 
 
 def propagate_frames(
@@ -41,20 +42,22 @@ def propagate_frames(
     guide: Track | None = None,
     *,
     gone: np.ndarray | None = None,
+    sighted: Track | None = None,
     progress: Progress = no_progress,
     weights: Path = CHOOSER_MODEL,
 ) -> Poses:
     """A row for each of `frames`, the same as in the whole track; only the pictures that they need are read.
 
     `keys` holds a person's points, and is absent wherever none was placed. `gone` flags, as (frames, joints), where a
-    joint was marked absent; it stays so until its next point. `guide` is a tracker's result on the same skeleton.
+    joint was marked absent; it stays so until its next point. `guide` is a tracker's result on the same skeleton,
+    for the frames far from any point. `sighted` is a pose network's, with no labels laid over it: evidence on the rest.
     Placed points come back unchanged with a score of 1. Other scores are the chance of being within 0.2 torso.
     """
-    if len(keys) != len(clip) or (guide is not None and guide.xy.shape != keys.xy.shape):
+    if len(keys) != len(clip) or any(one is not None and one.xy.shape != keys.xy.shape for one in (guide, sighted)):
         raise ValueError("The keys and the guide need the same joints, and a row for each frame of the clip")
     if frames.step != 1 or not 0 <= frames.start <= frames.stop <= len(keys):
         raise ValueError(f"{frames} is not a run of the clip's {len(keys)} frames")
-    footage, sources = Footage(clip, keys, load_weights(weights)), Sources.of(keys, frames, gone)
+    footage, sources = Footage(clip, keys, weights, sighted), Sources.of(keys, frames, gone)
     filled = Poses.empty(keys.skeleton, len(frames))
     hints = filled.copy() if guide is None else guide[frames.start : frames.stop]
     shares = sources.shares(hints.state != ABSENT)
@@ -84,7 +87,7 @@ class _Bridging:
     def start(self, spans: dict[tuple[int, int], list[int]]) -> Iterator[int]:
         for (first, last), rows in spans.items():
             span = self._footage.between(first, last)
-            self._waiting.append((first, rows, self._pool.submit(self._footage.solve, span)))
+            self._waiting.append((first, rows, self._pool.submit(self._footage.solve, span, range(first, last + 1))))
             yield from self.finish(leaving=CORES)
 
     def finish(self, leaving: int = 0) -> Iterator[int]:

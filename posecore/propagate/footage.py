@@ -1,14 +1,14 @@
 """One person's pictures and points, solved a span at a time: between two keyframes, or walking away from one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from posecore.poses import Track
-from posecore.propagate.network import Weights
 from posecore.propagate.plan import keyframes_around
-from posecore.propagate.solve import solve_span
+from posecore.propagate.solve import CHOOSER_MODEL, solve_span
 from posecore.propagate.span import Span, body_size, build_span
 from posecore.propagate.stage import as_xy
 from posecore.video import Clip
@@ -21,7 +21,8 @@ STRIDE = 10
 class Footage:
     clip: Clip
     keys: Track
-    rounds: Mapping[str, Weights]
+    chooser: Path = CHOOSER_MODEL
+    sighted: Track | None = None
 
     def between(self, first: int, last: int) -> Span:
         """The span from one keyframe to a later one."""
@@ -29,11 +30,11 @@ class Footage:
         times = np.r_[earlier, first : last + 1, later]
         return self._span(range(first, last + 1), self.keys.xy[times], times, self._size(self.keys.xy[times[1:-1]]))
 
-    def solve(self, span: Span) -> tuple[np.ndarray, np.ndarray]:
+    def solve(self, span: Span, frames: range) -> tuple[np.ndarray, np.ndarray]:
         """(frames, joints, 2) picture pixels and (frames, joints) chances, for all the skeleton's joints."""
         shape = len(span.line), len(span.skeleton)
         xy, chance = np.full((*shape, 2), np.nan), np.zeros(shape)
-        estimate = solve_span(span, self.rounds)
+        estimate = solve_span(span, self.chooser, None if self.sighted is None else self.sighted[list(frames)])
         xy[:, span.joints], chance[:, span.joints] = as_xy(estimate.points) * span.torso, estimate.chance
         return xy, chance
 
@@ -54,7 +55,7 @@ class Footage:
             points[1], points[-2] = pose, self.keys.xy[frames[-1]]
             placed = np.isfinite(points[-2, :, 0])
             if np.isfinite(pose).any():
-                xy, chance = self.solve(self._span(frames, points, np.arange(len(points)), size))
+                xy, chance = self.solve(self._span(frames, points, np.arange(len(points)), size), frames)
                 xy[self._outside(xy) & ~self._outside(pose)] = np.nan
                 yield from zip(frames[1 : abs(end - first) + 1], xy[1:], carried * chance[1:], strict=False)
                 pose, carried = xy[-1], carried * chance[-1]

@@ -77,6 +77,11 @@ class Limbs:
     """(2, joints): the joints at those bones' other ends."""
 
     @classmethod
+    def none(cls, span: Span) -> "Limbs":
+        """Measures 0 everywhere."""
+        return cls(np.zeros((0, 0, 0, 0), np.int8), *np.full((2, 2, len(span.joints)), -1))
+
+    @classmethod
     def of(cls, span: Span) -> "Limbs":
         place = {span.skeleton.joints[joint]: n for n, joint in enumerate(span.joints)}
         bones, others = np.full((2, 2, len(place)), -1)

@@ -1,12 +1,13 @@
 """Finding every joint on every frame of a span, by rounds of proposing places and choosing among them."""
 
-from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 
+from posecore.poses import Poses
 from posecore.propagate.candidates import Estimate, Evidence, pin
 from posecore.propagate.clues import Choice, gather
-from posecore.propagate.network import MODELS, Weights, layers, softmax
+from posecore.propagate.network import MODELS, Weights, layers, load_weights, softmax
 from posecore.propagate.span import Span
 
 CHOOSER_MODEL = MODELS / "propagation.npz"
@@ -41,9 +42,15 @@ def next_estimate(weights: Weights, span: Span, choice: Choice) -> Estimate:
     return pin(span, points, chance)
 
 
-def solve_span(span: Span, rounds: Mapping[str, Weights]) -> Estimate:
+def with_network(chooser: Path) -> Path:
+    """The file, beside a chooser's, of its twin that also weighs what a pose network saw."""
+    return chooser.with_stem(f"{chooser.stem}_seen")
+
+
+def solve_span(span: Span, chooser: Path, sighted: Poses | None = None) -> Estimate:
     """Places on the stage, with their chances of being right."""
-    evidence = Evidence.of(span)
+    evidence = Evidence.of(span, sighted)
+    rounds = load_weights(with_network(chooser) if evidence.seen else chooser)
     estimate = evidence.first_estimate()
     for weights in rounds.values():
         estimate = next_estimate(weights, span, gather(evidence, estimate))

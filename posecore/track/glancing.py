@@ -12,6 +12,7 @@ from posecore.features.filter_bank import SIDE
 from posecore.features.view import View
 from posecore.poses import Track
 from posecore.progress import Progress
+from posecore.skeleton import Skeleton
 from posecore.threads import all_cores
 from posecore.track.motion import Motion
 from posecore.track.reading import map_frames
@@ -48,6 +49,16 @@ def glance_through(
     return track
 
 
+def sided_as(skeleton: Skeleton, look: Sighting, expected: Sighting) -> Sighting:
+    """The network takes a back for a front now and then; the first pass has settled which it is."""
+    turned = look.reordered(skeleton.mirror_order)
+    own, other = (
+        np.minimum(np.linalg.norm(one.xy - expected.xy, axis=1), 1.5 * expected.part_size).sum()
+        for one in (look, turned)
+    )
+    return turned if other < 0.7 * own else look
+
+
 def _linked_back(frames: Iterable[Ballots]) -> Iterator[Ballots]:
     """The flow to the frame before is that from it, undone, which halves the work."""
     motion = None
@@ -69,7 +80,8 @@ class _Glancer:
         looks = [expected] if self.seen[frame] else []
         aim = expected
         while len(looks) < _LOOKS and not (looks and looks[-1].score > clear):
-            look = self._sided(self.detector.glance(images[frame], aim, frame + 3 * len(looks)), expected)
+            look = self.detector.glance(images[frame], aim, frame + 3 * len(looks))
+            look = sided_as(self.detector.skeleton, look, expected)
             astray = np.median(np.linalg.norm(look.xy - expected.xy, axis=1)) > _ASTRAY * expected.part_size
             looks.append(replace(look, chances=_GUESS * look.chances, score=min(look.score, -1)) if astray else look)
             aim = expected if astray else look
@@ -79,15 +91,6 @@ class _Glancer:
         looks += [replace(looks[0], chances=0 * guess.chances)] * (_LOOKS - len(looks)) + [guess]
         xy, chances = np.array([look.xy for look in looks]), np.array([look.chances for look in looks])
         return Ballots(xy, chances, expected.part_size, None, self._motion(frame, images))
-
-    def _sided(self, look: Sighting, expected: Sighting) -> Sighting:
-        """The network takes a back for a front now and then; the first pass has settled which it is."""
-        turned = look.reordered(self.detector.skeleton.mirror_order)
-        own, other = (
-            np.minimum(np.linalg.norm(one.xy - expected.xy, axis=1), 1.5 * expected.part_size).sum()
-            for one in (look, turned)
-        )
-        return turned if other < 0.7 * own else look
 
     def _motion(self, frame: int, images: Mapping[int, np.ndarray]) -> Motion | None:
         if frame + 1 not in images:

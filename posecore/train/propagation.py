@@ -1,6 +1,6 @@
 """Trains the networks that choose among a joint's candidate places and say how sure they are.
 
-python -m posecore.train.propagation SET [SET ...] [-o WEIGHTS.npz]
+python -m posecore.train.propagation SET [SET ...] [--blazepose MODEL] [-o WEIGHTS.npz]
 """
 
 import argparse
@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from posecore.detect import load_detector
 from posecore.propagate.candidates import Estimate
 from posecore.propagate.clues import Choice, gather
 from posecore.propagate.network import layers, softmax
-from posecore.propagate.solve import CHOOSER_MODEL, choose, next_estimate, vote
+from posecore.propagate.solve import CHOOSER_MODEL, choose, next_estimate, vote, with_network
 from posecore.train.propagation_examples import Example, draw_examples
 from posecore.train.propagation_fitting import Arrays, backward, descend, new_layers, save_weights
 
@@ -108,11 +109,16 @@ def save_chooser(examples: Sequence[Example], path: Path, steps: int = STEPS) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", type=Path, nargs="+", metavar="SET", help="a folder of NAME.mp4 with NAME.json")
-    parser.add_argument("-o", "--out", type=Path, default=CHOOSER_MODEL)
+    parser.add_argument(
+        "--blazepose", type=Path, metavar="MODEL", help="train the twin that weighs this network's track"
+    )
+    parser.add_argument("-o", "--out", type=Path)
     arguments = parser.parse_args()
     if empty := [folder for folder in arguments.sets if not any(folder.glob("*.json"))]:
         parser.error(f"{empty[0]} holds no NAME.json")
-    save_chooser([example for folder in sorted(arguments.sets) for example in draw_examples(folder)], arguments.out)
+    network = load_detector("blazepose", arguments.blazepose) if arguments.blazepose else None
+    examples = [example for folder in sorted(arguments.sets) for example in draw_examples(folder, network)]
+    save_chooser(examples, arguments.out or (with_network(CHOOSER_MODEL) if network else CHOOSER_MODEL))
 
 
 if __name__ == "__main__":

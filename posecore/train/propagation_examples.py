@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from posecore.detect import Detector
 from posecore.formats.coco import read_coco
 from posecore.poses import VISIBLE, Track, torso_sizes
+from posecore.propagate import follow_keys
 from posecore.propagate.candidates import Evidence
 from posecore.propagate.span import body_size, build_span
 from posecore.propagate.stage import as_points
-from posecore.video import open_clip
+from posecore.video import MemoryClip, open_clip
 
 SPAN_KINDS = {
     (10, 1, "whole"): 6,
@@ -66,16 +68,19 @@ def given_points(track: Track, frames: range, kind: str, rng: np.random.Generato
     return xy
 
 
-def make_example(group: str, images: Sequence[np.ndarray], track: Track, frames: range, xy: np.ndarray) -> Example:
+def make_example(
+    group: str, images: Sequence[np.ndarray], track: Track, frames: range, xy: np.ndarray, sighted: Track | None = None
+) -> Example:
     """The span over `frames`, which may skip and run backwards, with the points `xy` given."""
     times = np.r_[1 - len(frames), : len(frames), 2 * len(frames) - 2]
     torso = body_size(track.skeleton, xy[1:-1], images[0].shape[:2])
     span = build_span((images[frame] for frame in frames), track.skeleton, xy, times, torso)
     labels, free = track[list(frames)], ~span.pinned
-    evidence = Evidence.of(span)
+    evidence = Evidence.of(span, None if sighted is None else sighted[list(frames)])
     spent = np.empty(0, np.uint8)  # the crops are not needed again, and there are many examples
     span = replace(span, crops=replace(span.crops, colour=spent))
-    evidence = replace(evidence, span=span, stage=replace(evidence.stage, grey=spent, shaded=spent))
+    stage, seen = replace(evidence.stage, grey=spent, shaded=spent), evidence.seen and replace(evidence.seen, span=span)
+    evidence = replace(evidence, span=span, stage=stage, seen=seen)
     sizes = np.fmax(torso_sizes(track.skeleton, labels.xy) / span.torso, 0.5)[span.frame[free]]
     truth = as_points(labels.xy[:, span.joints] / span.torso)[free]
     visible = (labels.state[:, span.joints] == VISIBLE)[free]
@@ -90,15 +95,35 @@ def _brisk_first(track: Track, starts: np.ndarray, length: int, rng: np.random.G
     return np.asarray(starts[np.argsort(rng.exponential(size=len(starts)) / change)])
 
 
-def draw_examples(folder: Path) -> Iterator[Example]:
-    """Spans from every NAME.mp4 with a NAME.json in the folder, whose name is their group's."""
+def _sighted(images: list[np.ndarray], fps: float, track: Track, network: Detector, keyed: bool) -> Track | None:
+    """The network's track, aimed by every 10th frame's labels as in the command, or the first's as in a project."""
+    keys, labelled = Track.empty(track.skeleton, len(track)), np.flatnonzero(track.present)
+    given = labelled[::10] if keyed else labelled[:1]
+    keys[given] = track[given]
+    return follow_keys(MemoryClip(images, fps), network, keys)
+
+
+def _thinned(sighted: Track, rng: np.random.Generator) -> Track:
+    """Without a few joints, as a user's own skeleton has some that the network lacks."""
+    unknown = rng.random(len(sighted.skeleton)) < 0.06
+    return replace(sighted, xy=np.where(unknown[:, None], np.nan, sighted.xy))
+
+
+def draw_examples(folder: Path, network: Detector | None = None) -> Iterator[Example]:
+    """Spans from every NAME.mp4 with a NAME.json in the folder, whose name is their group's.
+
+    With a pose network, they have its evidence, and those on which it would not be heeded are left out.
+    """
     rng, paths = np.random.default_rng(0), sorted(folder.glob("*.json"))
-    for path in paths:
+    for number, path in enumerate(paths):
         with open_clip(path.with_suffix(".mp4")) as clip:
             images = list(clip.frames())
         # Small sets, and long clips, give more spans each.
         plenty = max(1.0, 3 / len(paths) ** 0.7) * max(1.0, len(images) / 60) ** 0.5
         for track in read_coco(path).tracks(len(images)).values():
+            sighted = _sighted(images, clip.fps, track, network, keyed=number % 3 != 2) if network else None
+            if network and sighted is None:
+                continue
             for (gap, speed, kind), count in SPAN_KINDS.items():
                 starts = np.flatnonzero(track.present[: -gap * speed] & track.present[gap * speed :])
                 for start in _brisk_first(track, starts, gap * speed, rng)[: int(count * plenty + rng.random())]:
@@ -106,4 +131,7 @@ def draw_examples(folder: Path) -> Iterator[Example]:
                     frames = frames[::-1] if kind == "open" and rng.random() < 0.25 else frames
                     xy = given_points(track, frames, kind, rng)
                     if track.present[list(frames[1:-1])].any():
-                        yield make_example(folder.name, images, track, frames, xy)
+                        seen = None if sighted is None else _thinned(sighted, rng)
+                        example = make_example(folder.name, images, track, frames, xy, seen)
+                        if example.evidence.seen or not network:
+                            yield example

@@ -9,7 +9,7 @@ from tests.posecore.propagate.making import gliding, keys_on, sample
 
 def measured(clip, truth, offsets):
     """(inner frames, joints, offsets) how much the places around the true ones look like their joints."""
-    span = Footage(clip, keys_on(truth, 0, 10), {}).between(0, 10)
+    span = Footage(clip, keys_on(truth, 0, 10)).between(0, 10)
     points = as_points(truth.xy / span.torso)
     return Limbs.of(span).measure(span, points[..., None] + np.complex64(offsets), points)[1:-1].sum(axis=-1)
 
