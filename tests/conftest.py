@@ -23,6 +23,26 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session")
+def blazepose_weights(shared):
+    pytest.importorskip("ai_edge_litert", reason="needs the extra `neural`")
+    return shared / "models" / "blazepose"
+
+
+@pytest.fixture(scope="session")
+def network(blazepose_weights):
+    from posecore.detect import load_detector
+
+    return load_detector("blazepose", blazepose_weights)
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """So that weights which a test adds are no other test's default."""
+    monkeypatch.setenv("POSEMEND_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """With POSEMEND_NO_SKIPS set, as in CI, a skip is a failure."""
