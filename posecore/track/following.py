@@ -58,10 +58,14 @@ class Follower:
                 found = replace(resized, part_size=(size * last.part_size) ** 0.5)
             else:
                 self._growing *= -1
-        # The search's grid is coarse, and the motion is fine: where they agree, the truth is between them.
-        apart = np.square(found.xy - xy).sum(axis=1) / (0.3 * found.part_size) ** 2
-        self.sighting = replace(found, xy=found.xy + (BLEND * matched * np.exp(-apart / 2))[:, None] * (xy - found.xy))
+        self.sighting = steadied(found, xy, matched)
         return Step(self.sighting, xy)
+
+
+def steadied(found: Sighting, carried: np.ndarray, matched: np.ndarray) -> Sighting:
+    """The search's grid is coarse, and the motion is fine: where they agree, the truth is between them."""
+    apart = np.square(found.xy - carried).sum(axis=1) / (0.3 * found.part_size) ** 2
+    return replace(found, xy=found.xy + (BLEND * matched * np.exp(-apart / 2))[:, None] * (carried - found.xy))
 
 
 def _surer(found: Sighting, carried: Sighting) -> Sighting:
