@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from posecore.detect import blazepose
 from posecore.formats.coco import read_coco, write_coco
 from posecore.poses import ABSENT, OCCLUDED, PoseSet
 from posecore.propagate.plan import GUIDED_REACH
@@ -62,7 +63,7 @@ def test_the_detector_follows_the_person_far_from_the_keyframes(tmp_path, monkey
     frames = GUIDED_REACH + 4
     truth = write_sample(tmp_path / "walk.mp4", frames)
     tracked = replace(truth, xy=truth.xy + 2)
-    monkeypatch.setattr("posecore.track.track_people", lambda *arguments, **options: [tracked])
+    monkeypatch.setattr("posecore.propagate.people.track_people", lambda *arguments, **options: [tracked])
     keys = write(tmp_path / "keys.json", keys_on(truth, 0))
     assert propagate(tmp_path / "walk.mp4", keys, tmp_path / "out.json", "--detector", "yang").exit_code == 0
     found = read_coco(tmp_path / "out.json").tracks(frames)[1]
@@ -96,3 +97,18 @@ def test_a_failure_is_one_line_and_writes_nothing(short, tmp_path, keyframe, out
     result = propagate(short[0], keys, tmp_path / out, *more)
     assert result.exit_code == 1 and message in result.output and len(result.output.splitlines()) == 1
     assert list(tmp_path.iterdir()) == [keys] and keys.read_bytes() == before
+
+
+def test_an_installed_network_is_the_default_and_lends_its_evidence(short, tmp_path, blazepose_weights, own_cache):
+    video, truth = short
+    keys = write(tmp_path / "keys.json", keys_on(truth, 0, 8))
+
+    def filled(*more):
+        assert propagate(video, keys, tmp_path / "out.json", *more).exit_code == 0
+        return read_coco(tmp_path / "out.json").tracks(9)[1]
+
+    alone, named = filled(), filled("--detector", "blazepose", "--model", blazepose_weights)
+    blazepose.add(blazepose_weights)
+    assert np.array_equal(filled().xy, named.xy) and np.array_equal(filled("--detector", "yang").xy, alone.xy)
+    assert not np.allclose(named.xy, alone.xy) and np.array_equal(named.xy[[0, 8]], alone.xy[[0, 8]])
+    assert np.quantile(errors(named, truth), 0.95) < 0.2
