@@ -33,6 +33,11 @@ def http_server(app: APIFlask, listener: socket.socket, exposure: Exposure, **op
     class Channel(HTTPChannel):
         parser_class = Parser
 
+        def handle_write(self) -> None:
+            # While a view's thread is sending, waitress's loop would spin on this lock, and keep the GIL from it.
+            with self.outbuf_lock:
+                super().handle_write()
+
     settings: dict[str, Any] = {
         "connection_limit": _CONNECTIONS,
         "asyncore_use_poll": True,
