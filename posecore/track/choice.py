@@ -10,6 +10,7 @@ from posecore.poses import Track
 from posecore.progress import Progress
 from posecore.skeleton import BODY14, Skeleton
 from posecore.track import Start, track_people
+from posecore.track.framing import judge_framing
 from posecore.video import Clip
 
 TITLES = {"yang": "full-body tracker", "modec": "upper-body tracker", "blazepose": "neural tracker"}
@@ -68,7 +69,10 @@ def choose_tracker(clip: Clip, starts: Sequence[Start] = (), method: str | None 
     """The network if it is installed, and else the part model that suits what the clip shows."""
     if network := installed_tracker(method):
         return network
-    return _tracker("yang", method)
+    if method is not None:
+        return _tracker("yang", method, reason="a method is named")
+    upper_body, reason = judge_framing(clip, starts)
+    return _tracker("modec" if upper_body else "yang", None, reason=reason)
 
 
 def _tracker(detector: str, method: str | None, model: Path | None = None, reason: str = "") -> Tracker:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from posecore.detect.modec.body import CHAINS, PART_SIZE, PARTS, Torso, part_places
+from posecore.detect.modec.body import CHAINS, HIPS, PART_SIZE, PARTS, SHOULDER, Torso, part_places
 from posecore.detect.parts import part_sizes
 from posecore.errors import InputError
 from posecore.features.filter_bank import SIDE
@@ -16,19 +17,21 @@ from posecore.skeleton import UPPER7, Skeleton
 from posecore.train.examples import Person, draw_example
 from posecore.train.material import FEWEST_PEOPLE, MOST_PEOPLE, Material, pictures_of, read_material
 
-MOST_A_FILE = 2000
+MOST_A_FILE = 1400
 """People. A larger file is thinned evenly, so that it does not drown the others."""
 _WITH_TORSO = Skeleton("parts and torso", (*PARTS.joints, "torso_top", "torso_middle"), PARTS.bones)
 _TORSO_PIXELS = 400 / 7
 _KEPT = np.array([[-3.0, -2.2], [3.0, 3.1]])
 """Torso widths around the torso's top that are kept of a picture."""
+_CLOSE_UP, _CLOSE_UP_PART, _LEGS_PART = 230, 90, 30
+"""In pixels: a close-up's side, and a part's size in the two kinds of decoy."""
 _TURN = 0.5
-"""Of the part model's random turns. A torso box follows the body's lean, so less is left to learn."""
+"""Of the part model's random turns. An upper body in view of a camera is mostly upright."""
 
 
 def read_upper_bodies(labels: Sequence[Path], negatives: Path | None, observer_labels: Sequence[Path] = ()) -> Material:
     """As `read_material`, with the parts that MODEC's detector shares with its finder."""
-    people = []
+    people, scenes, decoys, random = [], [], list[np.ndarray](), np.random.default_rng(0)
     for index, path in enumerate([*labels, *observer_labels]):
         whole = read_material([path], negatives)
         xy = part_places(whole.parts, np.array([person.xy for person in whole.people]))
@@ -38,7 +41,23 @@ def read_upper_bodies(labels: Sequence[Path], negatives: Path | None, observer_l
         usable = np.flatnonzero(sizes >= 2)
         for row in usable[:: -(-len(usable) // MOST_A_FILE)]:
             people.append(replace(whole.people[row], xy=xy[row], part_size=sizes[row], own_sides=index < len(labels)))
-    return Material(UPPER7, PARTS, people, whole.backgrounds)
+        scenes = whole.backgrounds if negatives else scenes + whole.backgrounds
+    for person in people[:: len(people) // len(scenes) + 1]:
+        decoys += _decoys(person, random)
+    return Material(UPPER7, PARTS, people, [*scenes, *decoys])
+
+
+def _decoys(person: Person, random: np.random.Generator) -> list[np.ndarray]:
+    """A close-up and the legs. With no legs to check, a finder otherwise takes a head or two thighs for a body."""
+    image, xy, size = person.image, person.xy, person.part_size
+    scale = size / _CLOSE_UP_PART
+    corner = random.choice(xy[np.isfinite(xy[:, 0])]) + random.normal(0, 0.5 * size, 2) - scale * _CLOSE_UP / 2
+    decoys = [cut_out(image, np.c_[scale * np.eye(2), corner], _CLOSE_UP, _CLOSE_UP)]
+    waist = xy[HIPS, 1].mean() - 0.6 * size
+    if xy[CHAINS[:, SHOULDER], 1].max() + size < waist < len(image) - 4 * size:
+        zoom = _LEGS_PART / size
+        decoys.append(cv2.resize(image[max(int(waist), 0) :], None, fx=zoom, fy=zoom))
+    return decoys
 
 
 def read_torsos(labels: Sequence[Path]) -> list[Person]:

@@ -1,6 +1,6 @@
 """Learning T-CDBN's dynamics: mode transitions from labelled motion, and the softmax models from labelled clips."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 from sklearn.cluster import KMeans
 
 from posecore.detect.base import Sighting, completed
-from posecore.detect.modec.body import ARM_JOINTS, CHAINS, PARTS, Torso, arm_shapes, part_places
+from posecore.detect.modec.body import ARM_JOINTS, CHAINS, PART_SIZE, PARTS, arm_shapes, part_places
 from posecore.detect.modec.modes import ModeDetector, Offer
 from posecore.detect.parts import part_sizes
 from posecore.detect.sides import reorder, swap_orders, turned_away
@@ -29,6 +29,7 @@ FEWEST_STEPS = 20
 MOST_STEPS = 4000
 """Such pairs that the softmax models learn from. More are thinned evenly."""
 _ARMS = CHAINS[:, ARM_JOINTS]
+_OUTWARDS = np.array([[[1, 1]], [[-1, 1]]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Motion:
 
     track: Track
     fps: float = RATE
-    clip: Clip | None = None
+    open_clip: Callable[[], Clip] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,12 +85,8 @@ def _bodies(motions: Sequence[Motion]) -> list[_Bodies]:
     everyone = np.concatenate([np.zeros((0, len(PARTS), 2)), *placed])
     everyone = reorder(everyone, swap_orders(PARTS)[3 * (turned_away(PARTS, everyone) % 2)])
     sizes = part_sizes(PARTS, everyone) if np.isfinite(everyone).any() else np.zeros(len(everyone))
-    shapes = np.full((len(everyone), 2, 4), np.nan)
-    for row in np.flatnonzero(sizes >= 2):
-        torso = Torso.of(everyone[row], sizes[row])
-        shapes[row] = [
-            arm_shapes(everyone[row, _ARMS[side]] @ torso.axes(side).T) / torso.width**2 for side in range(2)
-        ]
+    widths = np.where(sizes >= 2, sizes, np.nan) / PART_SIZE
+    shapes = arm_shapes(everyone[:, _ARMS] * _OUTWARDS) / widths[:, None, None]
     ends = np.cumsum([len(xy) for xy in placed])[:-1]
     return [_Bodies(*arrays) for arrays in zip(*(np.split(a, ends) for a in (everyone, sizes, shapes)), strict=True)]
 
@@ -113,14 +110,14 @@ def _votes(bodies: Sequence[_Bodies], rates: Iterable[float]) -> tuple[np.ndarra
 def _cases(
     detector: ModeDetector, clips: Sequence[Motion], seen: Sequence[_Bodies], stride: int
 ) -> Iterator[list[tuple[np.ndarray, np.ndarray]]]:
-    """For each step's arms: the (modes, 3) clues of every mode's pose, and the modes from the nearest to the label on."""
+    """For each step's arms: every mode's (modes, 3) clues, and the modes by their nearness to the labels."""
     modes = len(detector.mode_poses)
     for motion, bodies in zip(clips, seen, strict=True):
-        assert motion.clip is not None
+        assert motion.open_clip is not None
         steps = set(bodies.steps[::stride].tolist())
         frames = sorted(steps | {frame - 1 for frame in steps})
         last: Glimpse | None = None
-        with closing(motion.clip.picked(frames)) as images:
+        with motion.open_clip() as clip, closing(clip.picked(frames)) as images:
             for frame, image in zip(frames, images, strict=True):
                 size, known = bodies.sizes[frame], np.isfinite(bodies.xy[frame, :, 0]) * 1.0
                 labels = Sighting(completed(PARTS, bodies.xy[frame], size), known, 0.0, size)
@@ -145,16 +142,11 @@ def _cases(
                 last = glimpse
 
 
-BY_POSE = False
-
-
 def _case(
     detector: ModeDetector, offer: Offer, before: np.ndarray, bodies: _Bodies, frame: int, side: int
 ) -> tuple[np.ndarray, np.ndarray]:
     clues = state_clues(before[None], bodies.sizes[[frame - 1]], offer.arms, offer.sizes)[0]
     apart = arm_shapes(detector.mode_poses[offer.modes]) - bodies.shapes[frame, side]
-    if BY_POSE:
-        apart = (offer.arms - bodies.xy[frame, _ARMS[side]]).reshape(-1, 6)
     return clues, np.linalg.norm(apart, axis=1).argsort()
 
 

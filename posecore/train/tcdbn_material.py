@@ -1,7 +1,6 @@
 """Reading the labelled clips and the bare motion that T-CDBN's dynamics are learnt from."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,21 +15,19 @@ from posecore.train.tcdbn import Motion
 from posecore.video import VIDEO_SUFFIXES, open_clip
 
 
-@contextmanager
-def labelled_clips(paths: Sequence[Path]) -> Iterator[list[Motion]]:
-    """Everyone in some pose files, or in folders of them. Each file lies beside the video or the frames of its name."""
+def labelled_clips(given: Path) -> list[Motion]:
+    """Everyone in a pose file, or in a folder of them. Each file lies beside the video or the frames of its name."""
+    if not (files := files_under(given, {".json"}) if given.is_dir() else [given]):
+        raise InputError(f"{given}: it holds no pose files")
     motions = []
-    with ExitStack() as stack:
-        for given in paths:
-            if not (files := files_under(given, {".json"}) if given.is_dir() else [given]):
-                raise InputError(f"{given}: it holds no pose files")
-            for path in files:
-                videos = (path.with_suffix(suffix) for suffix in (*sorted(VIDEO_SUFFIXES), ""))
-                if not (video := next((one for one in videos if one != path and one.exists()), None)):
-                    raise InputError(f"{path}: there is no video or folder of frames of its name beside it")
-                clip = stack.enter_context(open_clip(video))
-                motions += [Motion(track, clip.fps, clip) for track in read_coco(path).tracks(len(clip)).values()]
-        yield motions
+    for path in files:
+        videos = (path.with_suffix(suffix) for suffix in (*sorted(VIDEO_SUFFIXES), ""))
+        if not (video := next((one for one in videos if one != path and one.exists()), None)):
+            raise InputError(f"{path}: there is no video or folder of frames of its name beside it")
+        with open_clip(video) as clip:
+            tracks = read_coco(path).tracks(len(clip)).values()
+            motions += [Motion(track, clip.fps, partial(open_clip, video)) for track in tracks]
+    return motions
 
 
 def read_motion(path: Path) -> list[Motion]:

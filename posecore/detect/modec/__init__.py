@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from posecore.detect.modec.detector import ModecDetector
-from posecore.detect.modec.model import SHIPPED, SHIPPED_FINDER, ModecModel, load_modec_model
-from posecore.detect.part_model import load_part_model
-from posecore.detect.yang import YangDetector
+from posecore.detect.modec.finder import shipped_finder
+from posecore.detect.modec.model import SHIPPED, ModecModel, load_modec_model
 
 
 def load(model: Path | None) -> ModecDetector:
@@ -14,4 +13,4 @@ def load(model: Path | None) -> ModecDetector:
 
 
 def with_finder(model: ModecModel) -> ModecDetector:
-    return ModecDetector(model, YangDetector(load_part_model(SHIPPED_FINDER)))
+    return ModecDetector(model, shipped_finder())

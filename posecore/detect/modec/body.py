@@ -1,6 +1,7 @@
 """The parts of an upper body, and the torso box that MODEC measures them from."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -26,17 +27,22 @@ _MIDWAY = {"collar": ("nose", "{}_shoulder"), "flank": ("{}_shoulder", "{}_hip")
 PART_SIZE = 0.78
 """A part's usual side, in torso widths."""
 _NARROWEST = 4.0
-_LEAN = 0.7
-"""The share of a body's lean that its torso box follows. The hips, which tell it, are often hidden."""
 
 
-def part_places(skeleton: Skeleton, xy: np.ndarray) -> np.ndarray:
-    """(poses, 17, 2) from (poses, joints, 2) of any skeleton; NaN where a part does not follow from its joints."""
+@cache
+def part_weights(skeleton: Skeleton) -> np.ndarray:
+    """(17, joints): each part as a blend of a skeleton's joints; all zero where it does not follow from them."""
     weights = joint_weights(skeleton, PARTS)
     for side in "left", "right":
         for part, ends in _MIDWAY.items():
             rows = weights[[PARTS.index(end.format(side)) for end in ends]]
             weights[PARTS.index(f"{side}_{part}")] = rows.mean(axis=0) * rows.any(axis=1).all()
+    return weights
+
+
+def part_places(skeleton: Skeleton, xy: np.ndarray) -> np.ndarray:
+    """(poses, 17, 2) from (poses, joints, 2); NaN where unknown."""
+    weights = part_weights(skeleton)
     return np.where(weights.any(axis=1)[:, None], blended(weights, xy), np.nan)
 
 
@@ -57,11 +63,9 @@ class Torso:
         return cls(np.array([x + width / 2, y]), max(float(abs(width * height) / 1.5) ** 0.5, _NARROWEST))
 
     @classmethod
-    def of(cls, xy: np.ndarray, part_size: float) -> Self:
+    def of(cls, xy: np.ndarray, part_size: float, angle: float = 0.0) -> Self:
         """From the (17, 2) parts of a body."""
-        top = xy[CHAINS[:, SHOULDER]].mean(axis=0)
-        across, down = xy[HIPS].mean(axis=0) - top
-        return cls(top, part_size / PART_SIZE, _LEAN * float(np.nan_to_num(np.arctan2(-across, down))))
+        return cls(xy[CHAINS[:, SHOULDER]].mean(axis=0), part_size / PART_SIZE, angle)
 
     def axes(self, side: int = 0) -> np.ndarray:
         """Rows: a torso's width towards that side's arm, and down."""

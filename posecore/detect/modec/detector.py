@@ -17,7 +17,7 @@ from posecore.threads import serial_blas
 
 FINDER_NATS = 8.0
 """MODEC's score for one unit of the finder's."""
-FINDER_PULL = np.array([1.0, 0, 2.0, 0, 1.0, 0, 1.0])
+FINDER_PULL = np.array([4, 0, 8, 0, 7, 0, 7])
 """The most that each part of a chain gains by lying where the finder surely saw it."""
 BODY_ZOOMS = np.array([0.92, 1.08])
 """The finder has settled the size already, so two levels do."""
@@ -32,10 +32,11 @@ Bonus = Callable[[int, Half], np.ndarray]
 class ModecDetector:
     """A sighting's score is the finder's, since MODEC never saw a picture without a person."""
 
-    def __init__(self, model: ModecModel, finder: Detector) -> None:
+    def __init__(self, model: ModecModel, finder: Detector, finder_pull: float = 1.0) -> None:
+        """With a `finder_pull` of 0, the finder gives the torso and has no say in the arms."""
         self.model, self.finder, self.mode_poses = model, finder, model.mode_poses
         self.skeleton, self.joints, self.threshold = PARTS, UPPER7, finder.threshold
-        self._search = HalfSearch(model)
+        self._search, self._pull = HalfSearch(model), finder_pull * FINDER_PULL
 
     def search(self, image: np.ndarray, people: int) -> list[Sighting]:
         return [self._with_arms(image, body) for body in self.finder.search(image, people)]
@@ -75,12 +76,11 @@ class ModecDetector:
         """The cascade's modes on every level, with no word from the finder."""
         return self.around(image, torso, self.cascade(image, torso), self.model.zooms)
 
-    def offers(self, image: np.ndarray, body: Sighting, priors: np.ndarray, most: int, last=None) -> list[Offer]:
-        torso = Torso.of(body.xy, body.part_size)
+    def offers(self, image: np.ndarray, body: Sighting, priors: np.ndarray, most: int) -> list[Offer]:
+        torso = Torso.of(body.xy, body.part_size, body.angle)
         worth = priors + self._cascade_scores(image, torso)
         modes = [np.argsort(-row, kind="stable")[: min(most, np.isfinite(row).sum())] for row in worth]
-        extra = [lambda side, half: _pull(half, last[0][CHAINS[side]], last[1][CHAINS[side]])] if last else []
-        return self.around(image, torso, modes, BODY_ZOOMS, [_towards(body), *extra])
+        return self.around(image, torso, modes, BODY_ZOOMS, [self._towards(body)])
 
     def joined(self, body: Sighting, offers: Sequence[Offer]) -> Sighting:
         right, left = offers
@@ -128,14 +128,17 @@ class ModecDetector:
             offers.append(Offer(wanted, np.max(scores, axis=0), best[:, ARM_JOINTS], sizes, best))
         return offers
 
+    def _towards(self, body: Sighting) -> Bonus:
+        return lambda side, half: _pull(half, body.xy[CHAINS[side]], self._pull * body.chances[CHAINS[side]])
+
     def _cascade_scores(self, image: np.ndarray, torso: Torso) -> np.ndarray:
         return np.array([cascade_features(image, torso, side) for side in range(2)]) @ self.model.cascade.T
 
     def _with_arms(self, image: np.ndarray, body: Sighting, *bonuses: Bonus) -> Sighting:
-        torso = Torso.of(body.xy, body.part_size)
+        torso = Torso.of(body.xy, body.part_size, body.angle)
         with serial_blas():
             modes = self.cascade(image, torso)
-            return self.joined(body, self.around(image, torso, modes, BODY_ZOOMS, [_towards(body), *bonuses]))
+            return self.joined(body, self.around(image, torso, modes, BODY_ZOOMS, [self._towards(body), *bonuses]))
 
 
 def confidence_clues(offer: Offer, chosen: int) -> np.ndarray:
@@ -144,10 +147,6 @@ def confidence_clues(offer: Offer, chosen: int) -> np.ndarray:
     apart = np.square(offer.parts - offer.parts[chosen]).sum(axis=2) / (_AGREE * offer.sizes[chosen]) ** 2
     support = belief @ np.exp(-apart / 2) / belief.sum()
     return np.stack([support, np.full_like(support, offer.scores[chosen]), np.ones_like(support)], axis=1)
-
-
-def _towards(body: Sighting) -> Bonus:
-    return lambda side, half: _pull(half, body.xy[CHAINS[side]], FINDER_PULL * body.chances[CHAINS[side]])
 
 
 def _pull(half: Half, xy: np.ndarray, pull: np.ndarray) -> np.ndarray:

@@ -1,11 +1,12 @@
 """Chang, Ke, Qi, Wen and Lyu's T-CDBN: an upper body's arms, followed online through the transitions of their modes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 
 import numpy as np
 
-from posecore.detect import MOST_PEOPLE, Detector
+from posecore.detect import MOST_PEOPLE, Detector, Sighting
 from posecore.poses import Track
 from posecore.progress import Progress
 from posecore.track.finding import Start
@@ -29,6 +30,7 @@ def track_by_tcdbn(
     with_modes(detector)
     tracks = [Track.empty(detector.skeleton, len(clip)) for _ in starts]
     lead_in = max((start.frame for start in starts), default=0)
+    traced = defaultdict[int, list[Sighting]](list)  # where picked people are before their starts
     done, most = 0, people or MOST_PEOPLE
     for first, direction in ((lead_in, -1), (0, 1))[not lead_in :]:
         trackers: dict[int, OnlineTracker] = {}
@@ -42,7 +44,12 @@ def track_by_tcdbn(
                     tracks.append(Track.empty(detector.skeleton, len(clip)))
                 for person, tracker in trackers.items():
                     others = [one.body for one in trackers.values() if one.body and one is not tracker]
-                    if pose := tracker.step(image, direction * float(clip.times[frame]), others):
+                    if pose := tracker.step(
+                        image, direction * float(clip.times[frame]), others + traced.get(frame, [])
+                    ):
                         tracks[person][[frame]] = pose
+                for person, tracker in trackers.items() if direction < 0 else ():
+                    if tracker.body and frame < starts[person].frame:
+                        traced[frame].append(tracker.body)
                 progress(done := done + 1, len(clip) + lead_in + bool(lead_in))
     return [track for person, track in enumerate(tracks) if person < len(starts) or track.present.any()]

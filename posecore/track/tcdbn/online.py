@@ -1,7 +1,6 @@
 """T-CDBN on frames as they come."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from posecore.features.flow import Glimpse
 from posecore.poses import Poses
 from posecore.threads import serial_blas
 from posecore.track.finding import Start
+from posecore.track.following import steadied
 from posecore.track.tcdbn.dynamics import load_dynamics
 from posecore.track.tcdbn.filtering import ArmFilter, Chain
 from posecore.track.tcdbn.hold import Hold
@@ -21,11 +21,8 @@ from posecore.track.tcdbn.settings import Settings
 from posecore.track.trail import within_frame
 
 LOYAL_FOR = 2.0
-SIDE_MEMORY = 1.0
+SIDE_MEMORY = 2.0
 """Seconds over which the evidence for the person's own sides fades."""
-FLOW = True
-FEED = 0.0
-BLEND = 0.0
 
 
 def with_modes(detector: Detector) -> ModeDetector:
@@ -51,8 +48,7 @@ class OnlineTracker:
         self._chain = Chain(load_dynamics(settings.dynamics), self._modes.mode_poses, settings)
         self._hold = Hold(self._modes.finder, start, loyal_for)
         self._arms: list[ArmFilter] = []
-        self._glimpse: Glimpse | None = None
-        self._last: Sighting | None = None
+        self._last: tuple[Sighting, Glimpse] | None = None
         self._gains = np.zeros(2)
 
     def step(self, image: np.ndarray, time: float, others: Sequence[Sighting] = ()) -> Poses | None:
@@ -75,24 +71,19 @@ class OnlineTracker:
 
     def _posed(self, image: np.ndarray, body: Sighting) -> Sighting:
         """Algorithm 1."""
-        before, self._glimpse = self._glimpse, (now := Glimpse.around(image, body.xy, body.part_size))
+        now = Glimpse.around(image, body.xy, body.part_size)
         if self._hold.fresh:
             self._arms, self._last = [ArmFilter(self._chain) for _ in range(2)], None
+        last, before = self._last or (body, now)
 
         def carry(xy: np.ndarray) -> np.ndarray:
-            return before.carry(xy.reshape(-1, 2), now)[0].reshape(xy.shape) if before and FLOW else xy
+            return before.carry(xy.reshape(-1, 2), now)[0].reshape(xy.shape)
 
         priors = np.array([arm.predicted() for arm in self._arms])
-        extra = ()
-        if self._last and before:
-            xy, matched = before.carry(self._last.xy, now)
-            extra = ((xy, FEED * matched),)
-        offers = self._modes.offers(image, body, priors, self._chain.settings.searched, *extra)
-        found = self._modes.joined(
-            body, [arm.update(offer, carry) for arm, offer in zip(self._arms, offers, strict=True)]
-        )
-        if extra:
-            apart = np.square(found.xy - xy).sum(axis=1) / (0.3 * found.part_size) ** 2
-            found = replace(found, xy=found.xy + (BLEND * matched * np.exp(-apart / 2))[:, None] * (xy - found.xy))
-        self._last = found
+        offers = self._modes.offers(image, body, priors, self._chain.settings.searched)
+        posteriors = [arm.update(offer, carry) for arm, offer in zip(self._arms, offers, strict=True)]
+        found = self._modes.joined(body, posteriors)
+        if self._last:
+            found = steadied(found, *before.carry(last.xy, now))
+        self._last = found, now
         return found

@@ -65,7 +65,7 @@ def yang(
 @command.command()
 @_labels
 @click.option("--modes", type=click.IntRange(2, 256), default=32, show_default=True, help="For each half body.")
-@click.option("--steps", default=6000, **_STEPS)
+@click.option("--steps", default=4000, **_STEPS)
 @_seed
 @_out
 def modec(labels: tuple[Path, ...], modes: int, steps: int, seed: int, out: Path) -> None:
@@ -96,9 +96,10 @@ def tcdbn(clips: tuple[Path, ...], motion: Path | None, model: Path | None, out:
     from posecore.files import replacing
     from posecore.train.tcdbn import train_dynamics
     from posecore.train.tcdbn_material import labelled_clips, read_motion
+    from webapp.cli.reviewed import is_project, reviewed_clips
 
     options.refuse_to_replace(out, *clips, motion, model)
     detector, motions = detectors.load(model), read_motion(motion) if motion else ()
-    with labelled_clips(clips) as labelled, replacing(out) as scratch, scratch.open("wb") as file:
-        with progress_bar("Training") as progress:
-            train_dynamics(detector, labelled, motions, progress).save(file)
+    labelled = [one for path in clips for one in (reviewed_clips if is_project(path) else labelled_clips)(path)]
+    with replacing(out) as scratch, scratch.open("wb") as file, progress_bar("Training") as progress:
+        train_dynamics(detector, labelled, motions, progress).save(file)

@@ -1,0 +1,88 @@
+"""Finding torsos for MODEC, with two part models: one of upper bodies, and the whole-body one where it sees legs.
+
+Half a body is much easier to mistake for something else than a whole one, so legs that are in view are worth using.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from posecore.detect.base import Detector, Sighting, different_people
+from posecore.detect.modec.body import PARTS, part_weights
+from posecore.detect.modec.model import SHIPPED_FINDER
+from posecore.detect.part_model import load_part_model
+from posecore.detect.yang import YangDetector
+from posecore.features.view import View
+from posecore.skeleton import UPPER7, YANG26
+
+_KNEES = np.array([YANG26.index("left_knee"), YANG26.index("right_knee")])
+_UPPER_HALF = part_weights(YANG26)
+_SHARED = _UPPER_HALF * (_UPPER_HALF == 1)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WithLegs(Sighting):
+    """The upper half of a whole body."""
+
+    whole: Sighting
+
+
+class Finder:
+    def __init__(self, upper: Detector, whole: Detector) -> None:
+        self.skeleton, self.joints, self.threshold = PARTS, UPPER7, upper.threshold
+        self.upper, self.whole = upper, whole
+
+    def search(self, image: np.ndarray, people: int) -> list[Sighting]:
+        with_legs = self._with_legs(image, self.whole.search(image, people))
+        return different_people([*self.upper.search(image, people), *with_legs], people)
+
+    def scan(self, image: np.ndarray, box: np.ndarray, part_sizes: Sequence[float], people: int) -> list[Sighting]:
+        upper, with_legs = self.scans(image, box, part_sizes, people)
+        return different_people([*upper, *with_legs], people)
+
+    def scans(
+        self, image: np.ndarray, box: np.ndarray, part_sizes: Sequence[float], people: int
+    ) -> tuple[list[Sighting], list[Sighting]]:
+        """What each model finds: the upper-body one, and the other."""
+        upper, whole = (model.scan(image, box, part_sizes, people) for model in (self.upper, self.whole))
+        return upper, self._with_legs(image, whole)
+
+    def follow(self, image: np.ndarray, expected: Sighting, pull: np.ndarray, others: Sequence[Sighting]) -> Sighting:
+        if isinstance(expected, WithLegs):
+            moves = expected.xy - _UPPER_HALF @ expected.whole.xy
+            usual = np.median(moves, axis=0)
+            xy = expected.whole.xy + usual + _SHARED.T @ (moves - usual)
+            pulls = np.where(_SHARED.any(axis=0), pull @ _SHARED, pull.mean())
+            wholes = [one.whole for one in others if isinstance(one, WithLegs)]
+            found = self.whole.follow(
+                image, replace(expected.whole, xy=xy, part_size=expected.part_size), pulls, wholes
+            )
+            if kept := self._with_legs(image, [found]):
+                return kept[0]
+        return self.upper.follow(image, expected, pull, others)
+
+    def guided(self, image: np.ndarray, view: View, bonus: np.ndarray) -> Sighting:
+        return self.upper.guided(image, view, bonus)
+
+    def swap_gains(self, image: np.ndarray, sighting: Sighting) -> np.ndarray:
+        if isinstance(sighting, WithLegs):
+            return self.whole.swap_gains(image, sighting.whole)
+        return self.upper.swap_gains(image, sighting)
+
+    def _with_legs(self, image: np.ndarray, wholes: Sequence[Sighting]) -> list[Sighting]:
+        """The upper halves of those whose knees are in the picture, scored on the upper-body model's scale."""
+        shift = self.threshold - self.whole.threshold
+        return [
+            WithLegs(
+                _UPPER_HALF @ one.xy, _UPPER_HALF @ one.chances, one.score + shift, one.part_size, one.angle, whole=one
+            )
+            for one in wholes
+            if one.xy[_KNEES, 1].mean() < len(image)
+        ]
+
+
+@cache
+def shipped_finder() -> Finder:
+    return Finder(YangDetector(load_part_model(SHIPPED_FINDER)), YangDetector(load_part_model()))
