@@ -1,6 +1,6 @@
 """A simulated labeller's work until 98% of a clip's joints are right, with Posemend and with straight lines.
 
-python benchmarks/labeller.py [--shared FOLDER] [--every N]
+python benchmarks/labeller.py [--shared FOLDER] [--every N] [--network]
 
 The labeller sees only the frames that the tool opens. On each, they drag the joints that are over 0.2 torso from the
 truth onto it, and accept the others as shown. The run ends when 98% of the person's labelled joints are right.
@@ -9,6 +9,8 @@ Posemend opens the head of its review queue. The other tool draws straight lines
 gap. Both start either from exact labels on every 10th frame, or from nothing. In that case the labeller first steps
 through every 10th frame, where Posemend shows its first guess, with the tracker as guide, and the other tool shows
 the keyframe before. Each set of clips is filled with weights that never saw it.
+
+With --network, the tracker is BlazePose, which sees no label, and its track is evidence from either start.
 """
 
 import argparse
@@ -48,14 +50,16 @@ class Lines:
 class Posemend:
     """Propagation as the editor runs it: the frames beside an edit are worked out again before they are shown."""
 
-    def __init__(self, person: Person, keys: Track, guide: Track | None = None) -> None:
-        self.person, self.keys, self.guide = person, keys, guide
+    def __init__(self, person: Person, keys: Track, guide: Track | None = None, sighted: Track | None = None) -> None:
+        self.person, self.keys, self.guide, self.sighted = person, keys, guide, sighted
         self.track, self.stale = keys.copy(), np.ones(len(keys), bool)
 
     def shown(self, frames: range) -> np.ndarray:
         if (stale := np.array(frames)[self.stale[frames]]).size:
             run, weights = range(stale[0], stale[-1] + 1), unseen_weights(self.person.group)
-            self.track[list(run)] = propagate_frames(self.person.clip, self.keys, run, self.guide, weights=weights)
+            self.track[list(run)] = propagate_frames(
+                self.person.clip, self.keys, run, self.guide, sighted=self.sighted, weights=weights
+            )
             self.stale[run] = False
         return self.track.xy[frames]
 
@@ -108,17 +112,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--shared", type=Path, default=SHARED, help="the folder with clips/")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth clip of the large sets")
+    parser.add_argument("--network", action="store_true")
     arguments = parser.parse_args()
-    detector = load_detector("yang")
+    detector = (
+        load_detector("blazepose", arguments.shared / "models/blazepose") if arguments.network else load_detector()
+    )
     given: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, 4), int))
     bare = given.copy()
     for person in people(arguments.shared, arguments.every):
         frames, skeleton = person.keyframes(STEP), person.truth.skeleton
-        given[person.group] += [label(tool(person, person.keys(frames))) for tool in (Lines, Posemend)]
         guide = None
         if skeleton.index("left_wrist") is not None:
             guide = next((found.as_skeleton(skeleton) for found in track_people(person.clip, detector)), None)
-        bare[person.group] += [label(Lines(person, person.keys([]))), label(Posemend(person, person.keys([]), guide))]
+        sighted = guide if arguments.network else None
+        for work, keys, far in (given, frames, None), (bare, [], guide):
+            tools = Lines(person, person.keys(keys)), Posemend(person, person.keys(keys), far, sighted)
+            work[person.group] += [label(tool) for tool in tools]
     show("every 10th frame given", given)
     show("from nothing", bare)
 

@@ -1,18 +1,27 @@
-"""MediaPipe Pose on a video, as its docs use it. Run by `tracking.py` in MediaPipe's own environment.
+"""MediaPipe Pose, as its docs use it. Run by `tracking.py` and `neural.py` in MediaPipe's own environment.
 
-Prints the frames and the seconds that they took, decoding included and loading not.
+For videos, prints their frames and the seconds that they took, decoding included and loading not.
+For .jpg pictures, prints a line of JSON for each: its landmarks as shares of its width and height.
 """
 
+import json
 import sys
 import time
 
 import cv2
 import mediapipe
 
-with mediapipe.solutions.pose.Pose() as pose:
-    start, frames = time.perf_counter(), 0
-    video = cv2.VideoCapture(sys.argv[1])
-    while (frame := video.read()[1]) is not None:
-        pose.process(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
-        frames += 1
-    print(frames, time.perf_counter() - start)
+frames, seconds = 0, 0.0
+for file in sys.argv[1:]:
+    with mediapipe.solutions.pose.Pose(static_image_mode=file.endswith(".jpg")) as pose:
+        if file.endswith(".jpg"):
+            found = pose.process(cv2.imread(file, cv2.IMREAD_COLOR_RGB)).pose_landmarks
+            print(json.dumps([[point.x, point.y] for point in found.landmark] if found else None))
+            continue
+        start, video = time.perf_counter(), cv2.VideoCapture(file)
+        while (frame := video.read()[1]) is not None:
+            pose.process(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
+            frames += 1
+        seconds += time.perf_counter() - start
+if frames:
+    print(frames, seconds)

@@ -1,12 +1,15 @@
 """Propagation's accuracy, each set of clips filled with weights that never saw it, and its speed.
 
-python benchmarks/propagation.py [judge | spacings | slips | speed | retrain] [--shared FOLDER]
+python benchmarks/propagation.py [judge | spacings | slips | speed | retrain] [--network] [--shared FOLDER]
 
 judge      the independent scorer's table for every 10th frame, beside both peers', and the chances' calibration
 spacings   other spacings, partial keyframes and the frames beyond the keyframes, beside straight lines
 slips      how many planted slips are flagged, and how many untouched keyframes
 speed      a whole clip, and the frames around a fix, at 720p
 retrain    rebuild the weights in benchmarks/held_out
+
+With --network, BlazePose's track is evidence in judge and spacings, the true track stands in for it in speed, and
+retrain rebuilds the weights that weigh it.
 """
 
 import argparse
@@ -17,7 +20,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -27,12 +30,22 @@ import cv2
 import numpy as np
 from judging import SHARED
 
+from posecore.detect import blazepose
+from posecore.detect.base import Aimed
 from posecore.formats.coco import read_coco, write_coco
 from posecore.poses import ABSENT, VISIBLE, Track, torso_sizes
-from posecore.propagate import find_slips, neighbouring_frames, propagate_frames, propagate_people, propagate_track
+from posecore.propagate import (
+    find_slips,
+    follow_keys,
+    neighbouring_frames,
+    propagate_frames,
+    propagate_people,
+    propagate_track,
+)
 from posecore.propagate.network import learnt_from
-from posecore.propagate.solve import CHOOSER_MODEL
+from posecore.propagate.solve import CHOOSER_MODEL, with_network
 from posecore.sample import sample_clip
+from posecore.track.offsets import with_offsets
 from posecore.train.propagation import RIGHT, save_chooser
 from posecore.train.propagation_examples import draw_examples
 from posecore.video import Clip, MemoryClip, import_clip, open_clip
@@ -50,7 +63,9 @@ FOLDS = {
 @cache
 def unseen_weights(group: str) -> Path:
     """The shipped weights if they never saw this set, else those trained without it."""
-    return next(path for path in (CHOOSER_MODEL, *FOLDS) if group not in learnt_from(path))
+    return next(
+        path for path in (CHOOSER_MODEL, *FOLDS) if group not in learnt_from(path) + learnt_from(with_network(path))
+    )
 
 
 @dataclass(frozen=True)
@@ -98,7 +113,7 @@ def straight_lines(keys: Track) -> np.ndarray:
     return xy
 
 
-def judge(shared: Path) -> None:
+def judge(shared: Path, network: Aimed | None) -> None:
     def run(*arguments: object) -> None:
         subprocess.run([sys.executable, shared / "bench/judge.py", *map(str, arguments)], check=True)
 
@@ -110,7 +125,7 @@ def judge(shared: Path) -> None:
         for path in sorted(given.rglob("*.json")):
             name, labels = path.relative_to(given), read_coco(path)
             with open_clip(path.with_suffix(".mp4")) as clip:
-                filled = propagate_people(clip, labels, weights=unseen_weights(path.parent.name))
+                filled = propagate_people(clip, labels, network=network, weights=unseen_weights(path.parent.name))
             write_coco(filled, out / "posemend" / name)
             for number, truth in read_coco(clips / name).tracks(len(clip)).items():
                 track = filled.tracks(len(clip))[number]
@@ -142,7 +157,7 @@ def _trials(person: Person) -> Iterator[tuple[str, Track, np.ndarray]]:
     yield "up to 10 frames from the only one", person.keys([middle]), abs(frame - middle) <= 10
 
 
-def spacings(shared: Path) -> None:
+def spacings(shared: Path, network: Aimed | None) -> None:
     tallies: dict[str, dict[str, np.ndarray]] = defaultdict(lambda: defaultdict(lambda: np.zeros(4)))
     for person in people(shared, every=3):
         for caption, keys, among in _trials(person):
@@ -150,7 +165,10 @@ def spacings(shared: Path) -> None:
             if scored.any():
                 rows = np.flatnonzero(among)
                 frames, track = range(rows[0], rows[-1] + 1), keys.copy()
-                track[rows] = propagate_frames(person.clip, keys, frames, weights=unseen_weights(person.group))
+                sighted = follow_keys(person.clip, network, keys) if network else None
+                guide = None if sighted is None else with_offsets(sighted, keys)
+                weights = unseen_weights(person.group)
+                track[rows] = propagate_frames(person.clip, keys, frames, guide, sighted=sighted, weights=weights)
                 columns = scored, person.misses(straight_lines(keys)), person.misses(track.xy), 1 - track.score
                 tallies[caption][person.group] += [column[scored].sum() for column in columns]
     print(f"{'miss %, mean of sets':36}{'sets':>5}{'lines':>8}{'posemend':>10}{'it expected':>13}")
@@ -159,7 +177,7 @@ def spacings(shared: Path) -> None:
         print(f"{caption:36}{len(groups):5}{lines:8.1f}{ours:10.1f}{expected:13.1f}")
 
 
-def slips(shared: Path) -> None:
+def slips(shared: Path, network: Aimed | None) -> None:
     rng = np.random.default_rng(0)
     flagged: dict[str, list[bool]] = defaultdict(list)
     for person in people(shared):
@@ -182,7 +200,7 @@ def slips(shared: Path) -> None:
         print(f"{kind:24}{len(found):5} keyframes, {100 * np.mean(found):5.1f} % flagged")
 
 
-def speed(shared: Path) -> None:
+def speed(shared: Path, network: Aimed | None) -> None:
     sample, truth = sample_clip(301)
     truth.xy[:] = 2 * truth.xy + (160.5, 0.5)
     with tempfile.TemporaryDirectory() as scratch:
@@ -192,10 +210,11 @@ def speed(shared: Path) -> None:
                 wide = cv2.copyMakeBorder(cv2.resize(picture, (960, 720)), 0, 0, 160, 160, cv2.BORDER_REFLECT)
                 encoder.write(av.VideoFrame.from_ndarray(np.asarray(wide, np.uint8), "rgb24"))
         keys = Person("", sample, truth).keys(list(range(0, len(truth), 10)))
-        propagate_frames(open_clip(video), keys, range(1, 2))  # loads the compiled kernels
+        sighted = replace(truth, score=np.full(truth.score.shape, 0.9)) if network else None
+        propagate_frames(open_clip(video), keys, range(1, 2), sighted=sighted)  # loads the compiled kernels
 
         start, cpu = time.perf_counter(), time.process_time()
-        propagate_track(open_clip(video), keys)
+        propagate_track(open_clip(video), keys, sighted=sighted)
         seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
         print(f"a whole 720p clip: {len(keys) / seconds:.0f} frames/s ({1000 * cpu / len(keys):.1f} ms of CPU a frame)")
 
@@ -203,29 +222,32 @@ def speed(shared: Path) -> None:
             times = []
             for frame in np.random.default_rng(0).permutation(np.arange(10, 300, 10)):
                 start, cpu = time.perf_counter(), time.process_time()
-                propagate_frames(stored.quick, keys, neighbouring_frames(keys, frame))
+                propagate_frames(stored.quick, keys, neighbouring_frames(keys, frame), sighted=sighted)
                 times.append((time.perf_counter() - start, time.process_time() - cpu))
         (median, cpu), (slow, _) = 1000 * np.percentile(times, [50, 95], axis=0)
         print(f"two spans around a fix: median {median:.0f} ms, 95th percentile {slow:.0f} ms ({cpu:.0f} ms of CPU)")
 
 
-def retrain(shared: Path) -> None:
+def retrain(shared: Path, network: Aimed | None) -> None:
     groups = learnt_from(CHOOSER_MODEL)
-    examples = [example for group in groups for example in draw_examples(shared / "clips" / group)]
+    examples = [example for group in groups for example in draw_examples(shared / "clips" / group, network)]
     for path, left_out in FOLDS.items():
+        path = with_network(path) if network else path
         save_chooser([example for example in examples if example.group not in left_out], path)
         print(f"wrote {path.name}", flush=True)
 
 
 def main() -> None:
-    parts: dict[str, Callable[[Path], None]] = {
+    parts: dict[str, Callable[[Path, Aimed | None], None]] = {
         part.__name__: part for part in (judge, spacings, slips, speed, retrain)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", nargs="?", choices=parts, default="judge")
     parser.add_argument("--shared", type=Path, default=SHARED, help="the folder with clips/ and bench/judge.py")
+    parser.add_argument("--network", action="store_true")
     arguments = parser.parse_args()
-    parts[arguments.part](arguments.shared)
+    network = blazepose.load(arguments.shared / "models/blazepose") if arguments.network else None
+    parts[arguments.part](arguments.shared, network)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import numpy as np
 from judging import CLIPS, SHARED, posemend, run, run_parts, seconds
 from video import write_loop, write_piece
 
-from posecore.detect import load_detector
+from posecore.detect import Detector, load_detector
 from posecore.formats.coco import read_coco
 from posecore.poses import torso_sizes
 from posecore.sample import write_sample
@@ -66,10 +66,14 @@ def memory(folder: Path) -> None:
 
 
 def identity(folder: Path) -> None:
+    show_identities(load_detector())
+
+
+def show_identities(detector: Detector) -> None:
     (labels,) = (CLIPS / "posetrack").glob("*.json")
     with open_clip(labels.with_suffix(".mp4")) as clip:
         people = list(read_coco(labels).tracks(len(clip)).values())
-        tracks = track_people(clip, load_detector(), starts=[Start.from_keys(person) for person in people])
+        tracks = track_people(clip, detector, starts=[Start.from_keys(person) for person in people])
     truth = np.array([person.xy for person in people])
     for index, (person, track) in enumerate(zip(people, tracks, strict=True)):
         apart = np.ma.median(

@@ -73,8 +73,8 @@ class Aimed(Detector, Protocol):
     It finds their size and their own sides itself, and it need not see every frame to keep hold of them.
     """
 
-    def glance(self, image: np.ndarray, expected: Sighting, turn: int) -> Sighting:
-        """One look at the expected pose. Each `turn` looks in another way, and so makes other errors."""
+    def glance(self, image: np.ndarray, expected: Sighting, turn: int, others: Sequence[Sighting] = ()) -> Sighting:
+        """One look at the expected pose, past the others. Each `turn` looks in another way, and so makes other errors."""
 
     def at_labels(self, image: np.ndarray, xy: np.ndarray) -> Sighting | None:
         """The person with these (joints, 2) labels, which are NaN where there is none; None if too few are given."""

@@ -1,6 +1,6 @@
 """An aimed detector's second pass: it looks at every frame, aimed from both sides in time, and the frames vote."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -32,14 +32,20 @@ _FLOW_MARGIN, _FLOW_CELLS = 2, 50
 
 
 def glance_through(
-    clip: Clip, detector: Aimed, expected: Track, seen: np.ndarray, unsure: np.ndarray, progress: Progress
+    clip: Clip,
+    detector: Aimed,
+    expected: Track,
+    others: Sequence[Track],
+    seen: np.ndarray,
+    unsure: np.ndarray,
+    progress: Progress,
 ) -> Track:
     """A better track than `expected`, whose poses are whole, and the detector's own on the frames that were `seen`.
 
     The person stays on an `unsure` frame only if they are seen there.
     """
     track, frames = expected.copy(), np.flatnonzero(expected.present)
-    glancer = _Glancer(detector, expected, np.isin(np.arange(len(clip)), seen), track.pose_score)
+    glancer = _Glancer(detector, expected, others, np.isin(np.arange(len(clip)), seen), track.pose_score)
     with all_cores() as pool, closing(map_frames(clip, frames, glancer.ballots, pool)) as ballots:
         for done, pose in enumerate(elect(parents_of(track.skeleton), _linked_back(ballots), RULES)):
             track.xy[frames[done]], track.score[frames[done]] = pose
@@ -71,6 +77,7 @@ def _linked_back(frames: Iterable[Ballots]) -> Iterator[Ballots]:
 class _Glancer:
     detector: Aimed
     expected: Track
+    others: Sequence[Track]
     seen: np.ndarray
     scores: np.ndarray
     """(frames,) into which each frame's best score is put."""
@@ -78,9 +85,9 @@ class _Glancer:
     def ballots(self, frame: int, images: Mapping[int, np.ndarray]) -> Ballots:
         expected, clear = sighting_on(self.expected, frame), self.detector.threshold + CLEAR
         looks = [expected] if self.seen[frame] else []
-        aim = expected
+        aim, others = expected, [sighting_on(other, frame) for other in self.others if other.state[frame, 0]]
         while len(looks) < _LOOKS and not (looks and looks[-1].score > clear):
-            look = self.detector.glance(images[frame], aim, frame + 3 * len(looks))
+            look = self.detector.glance(images[frame], aim, frame + 3 * len(looks), others)
             look = sided_as(self.detector.skeleton, look, expected)
             astray = np.median(np.linalg.norm(look.xy - expected.xy, axis=1)) > _ASTRAY * expected.part_size
             looks.append(replace(look, chances=_GUESS * look.chances, score=min(look.score, -1)) if astray else look)

@@ -40,11 +40,12 @@ def _track_aimed(
 
     samples = Samples(clip, [one.frame for start in starts for one in (start, *start.others)])
     starts = [start.renumbered(samples.index) for start in starts]
-    trails, tracks = _chase(samples, detector, starts, people, between(progress, 0, _CHASE_SHARE)), []
-    stages = np.linspace(_CHASE_SHARE, 1, len(trails) + 1)
-    for trail, stage in zip(trails, pairwise(stages), strict=True):
-        expected, unsure = samples.spread(trail.whole_poses())
-        track = glance_through(clip, detector, expected, samples.numbers, unsure, between(progress, *stage))
+    trails = _chase(samples, detector, starts, people, between(progress, 0, _CHASE_SHARE))
+    everyone, tracks = [samples.spread(trail.whole_poses()) for trail in trails], []
+    stages = pairwise(np.linspace(_CHASE_SHARE, 1, len(trails) + 1))
+    for (expected, unsure), stage in zip(everyone, stages, strict=True):
+        others = [other for other, _ in everyone if other is not expected]
+        track = glance_through(clip, detector, expected, others, samples.numbers, unsure, between(progress, *stage))
         tracks.append(within_frame(track, clip.width, clip.height))
     return tracks
 
@@ -72,6 +73,7 @@ class _Chase:
         self._clip, self._detector, self._people, self._progress = clip, detector, people, progress
         self._waiting: dict[int, list[Pursuit]] = {1: [], -1: []}
         self._visited: set[int] = set()
+        self._stride = clip.stride if isinstance(clip, Samples) else 1
 
     def add(self, frame: int, image: np.ndarray, sighting: Sighting, newcomer: bool = False) -> Pursuit:
         self.trails.append(trail := Trail(self._detector, len(self._clip)))
@@ -112,7 +114,7 @@ class _Chase:
                         pursuits.append(pursuit)
                 if not pursuits:
                     return
-                since += 1
+                since += self._stride
                 if scene.cut or sum(pursuit.follower is not None for pursuit in pursuits) < following:
                     wait = since = SEARCH_EVERY
                 room = direction > 0 and len(self.trails) < self._people and any(p.persists for p in pursuits)

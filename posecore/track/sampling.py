@@ -17,7 +17,7 @@ _SAME_SHOT = 5.0
 class Samples(Clip):
     def __init__(self, clip: Clip, needed: Iterable[int]) -> None:
         """Evenly spaced frames, the last one, and the `needed` ones."""
-        stride = int(np.clip(clip.fps / RATE + 0.6, 1, _LONGEST_STRIDE))
+        self.stride = stride = int(np.clip(clip.fps / RATE + 0.6, 1, _LONGEST_STRIDE))
         self.numbers = np.array(sorted({*range(0, len(clip), stride), len(clip) - 1, *needed}))
         self._clip, self.width, self.height = clip, clip.width, clip.height
         self.fps, self.times = clip.fps / stride, clip.times[self.numbers]

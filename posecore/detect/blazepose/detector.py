@@ -10,7 +10,8 @@ import numpy as np
 
 from posecore.detect.base import SURE, Detector, Sighting, overlap, prominence, same_pose
 from posecore.detect.blazepose.aiming import LIMBS, PARTS_A_CROP, TRUNK, crop_around, same_aim, tiles, upright_around
-from posecore.detect.blazepose.networks import Crop, Networks
+from posecore.detect.blazepose.hiding import taken_by, without_others
+from posecore.detect.blazepose.networks import Crop, Networks, Retouch
 from posecore.detect.blazepose.readout import PARTS, Reading, Readout
 from posecore.detect.catalogue import load_detector
 from posecore.detect.consensus import consensus
@@ -105,18 +106,19 @@ class BlazePoseDetector:
             apart = np.linalg.norm(one.xy - expected.xy, axis=1)[LIMBS] / expected.part_size
             return one.score - float(np.minimum(apart, 3).mean())
 
-        found = self.sight(image, _aim(expected))
+        sight = partial(self.sight, image, retouch=partial(without_others, expected, others))
+        found = sight(_aim(expected))
         if merit(found) < _CLEAR:  # a wrong pose aims the next crop wrongly, and so lasts; an upright crop breaks out
-            found = max(found, self.sight(image, upright_around(expected.xy)), key=merit)
+            found = max(found, sight(upright_around(expected.xy)), key=merit)
         if merit(found) < _CLEAR:
-            found = max(found, self.sight(image, _aim(found).varied(mirror=True)), key=merit)
-        if any(same_pose(found, other) and not same_pose(expected, other) for other in others):
-            # The network went for someone else, so this person is where their motion took them.
+            found = max(found, sight(_aim(found).varied(mirror=True)), key=merit)
+        if any(taken_by(other, found, expected) for other in others):
             return replace(expected, chances=expected.chances / 2, score=self.threshold - SURE)
         return found
 
-    def glance(self, image: np.ndarray, expected: Sighting, turn: int) -> Sighting:
-        return self.sight(image, _aim(expected).varied(*VARIED[turn % len(VARIED)]))
+    def glance(self, image: np.ndarray, expected: Sighting, turn: int, others: Sequence[Sighting] = ()) -> Sighting:
+        crop = _aim(expected).varied(*VARIED[turn % len(VARIED)])
+        return self.sight(image, crop, partial(without_others, expected, others))
 
     def at_labels(self, image: np.ndarray, xy: np.ndarray) -> Sighting | None:
         known = np.isfinite(xy[:, 0])
@@ -152,8 +154,8 @@ class BlazePoseDetector:
         """Its sides are the person's own already."""
         return np.full(2, -0.2 * sighting.chances[LIMBS].mean())
 
-    def sight(self, image: np.ndarray, crop: Crop) -> Sighting:
-        look = self.networks.look(image, crop)
+    def sight(self, image: np.ndarray, crop: Crop, retouch: Retouch | None = None) -> Sighting:
+        look = self.networks.look(image, crop, retouch)
         reading = Reading.of(look, image)
         xy, chances = self._readout.parts(reading)
         side = math.sqrt(Crop.of_circle(*look.regressed[-2:]).side * crop_around(xy).side)

@@ -4,6 +4,7 @@ The scaling, the anchors and the outputs' layout are those of MediaPipe's `pose_
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -84,6 +85,10 @@ class Crop:
         return cut_out(image, np.c_[self.axes.T / pixels, first_pixel], pixels, pixels, border)
 
 
+Retouch = Callable[[Crop, np.ndarray], np.ndarray]
+"""Changes a crop's picture before the network sees it."""
+
+
 @dataclass(frozen=True, eq=False)
 class Look:
     """What the landmark network saw in a crop. Sides are the person's own, also where the crop was mirrored."""
@@ -153,8 +158,9 @@ class Networks:
             left = left[1:][~same[1:]]
         return found
 
-    def look(self, image: np.ndarray, crop: Crop) -> Look:
-        values, presence, heat = self._landmarks.run(_lit(crop.picture(image, _LANDMARK_SIDE, cv2.BORDER_REPLICATE)), 0)
+    def look(self, image: np.ndarray, crop: Crop, retouch: Retouch | None = None) -> Look:
+        picture = crop.picture(image, _LANDMARK_SIDE, cv2.BORDER_REPLICATE)
+        values, presence, heat = self._landmarks.run(_lit(retouch(crop, picture) if retouch else picture), 0)
         order = _MIRROR if crop.mirrored else slice(len(LANDMARKS))
         values = values.reshape(-1, 5)[order]
         regressed = crop.to_pixels(values[:, :2] / _LANDMARK_SIDE)
