@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from webapp.store.changes import Change, overlap, perform, rebase, reverse, targets
+from webapp.store.detours import without_detours
 from webapp.store.tables import ClipRow, Edit
 from webapp.store.team_work import note_edit
 
@@ -118,4 +119,4 @@ def changes_back_to(session: Session, clip: ClipRow, revision: int) -> list[Chan
     """The changes that put the clip as it was just after that revision."""
     later = select(Edit.changes).where(Edit.clip_id == clip.id, Edit.revision > revision, Edit.kind != "conflict")
     made = [change for changes in session.scalars(later.order_by(Edit.revision)) for change in changes]
-    return reverse(made)
+    return reverse(without_detours(made))
