@@ -9,6 +9,7 @@ from posecore.progress import no_progress
 from posecore.skeleton import BODY14
 from tests.browser.driving import Editor
 from tests.webapp.making import ELBOW, LEFT_WRIST, WRIST
+from tests.webapp.serving import eventually
 from webapp.jobs.live import settle
 
 
@@ -158,3 +159,26 @@ def test_a_key_can_be_changed_for_good(editor):
     editor.press("d", "h")
     editor.expect_frame(1)
     assert editor.ink() > 0
+
+
+def test_a_press_catches_the_joint_that_was_there_a_moment_ago(editor, sample, tracked):
+    editor.page.evaluate("{ const now = performance.now(); performance.now = () => now; }")
+    newer = tracked.copy()
+    newer.xy[:, WRIST] += 2 * (tracked.xy[0, WRIST] - tracked.xy[0, ELBOW])  # its bone now runs under the pointer
+    sample.put_layer("propagated", newer)
+    eventually(lambda: editor.settle() or np.allclose(editor.pose(), newer.xy[0], atol=0.1))
+    editor.drag(tracked.xy[0, WRIST], (40, 50))
+    editor.settle()
+    assert np.flatnonzero(sample.shown().source[0] == "placed").tolist() == [WRIST]
+    assert_allclose(sample.shown().xy[0, WRIST], (40, 50), atol=1)
+
+
+def test_poses_are_not_fetched_for_a_fix_until_propagation_has_had_its_turn(editor, api, tracked):
+    api.app.extensions["posemend"].wake = lambda *_: None
+    editor.settle()
+    asked = []
+    editor.page.on("request", lambda request: asked.append(request.url))
+    with editor.page.expect_request("**/poses?*"):
+        editor.drag(tracked.xy[0, WRIST], (40, 50))
+    kinds = [next((kind for kind in ("/edits", "wait=true", "/poses") if kind in url), None) for url in asked]
+    assert [kind for kind in kinds if kind][:3] == ["/edits", "wait=true", "/poses"]

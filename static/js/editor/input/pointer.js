@@ -8,13 +8,13 @@ import { pause } from "../actions/playback.js";
 import { beyond, bones, everyJoint, parents } from "../state/body.js";
 import { distance, intoPicture, pan, paneWidth, toPicture, toScreen, zoom } from "../state/camera.js";
 import { clip } from "../state/clip.js";
-import { currentPose, layerAt, poseAt, promptedJoint } from "../state/poses.js";
+import { currentPose, layerAt, poseAt, poseJustBefore, promptedJoint } from "../state/poses.js";
 import { expectEdit } from "../state/saving.js";
 import { canEdit, gesture, isPicking, options, setGesture, setOptions, setView, view } from "../state/view.js";
 
 /** @import {Place} from "../state/camera.js" */
 /** @import {Point} from "../state/poses.js" */
-/** @typedef {{person: number, joint: number, limb: number[] | null, distance: number}} Hit */
+/** @typedef {{person: number, joint: number, limb: number[] | null, distance: number, was?: Point}} Hit */
 /** @typedef {{move?: (to: Place, from: Place) => void, end?: () => void, click?: () => void}} Drag */
 
 /** In CSS pixels: how near is on a joint, and how far is more than a click. */
@@ -65,14 +65,17 @@ function hit(event) {
     });
     return [...onJoints, ...onBones];
   });
+  for (const [joint, was] of (view.compare === "split" ? [] : poseJustBefore()).entries()) {
+    hits.push({ person: view.person, joint, limb: null, distance: distance(at, toScreen(was)), was });
+  }
   const rank = (/** @type {Hit} */ { person, joint, limb, distance: apart }) =>
     apart + (limb ? 4 * reach : 0) + (person === view.person ? 0 : 2 * reach) - (joint === view.joint ? 2 : 0);
   return hits.filter((one) => one.distance <= reach).sort((a, b) => rank(a) - rank(b))[0];
 }
 
 /** @param {number[]} moved @param {Place} start @returns {Drag} */
-function movingJoints(moved, start) {
-  const [pose, from] = [currentPose(), toPicture(start)];
+function movingJoints(moved, start, pose = currentPose()) {
+  const from = toPicture(start);
   const present = moved.filter((joint) => pose[joint].state);
   expectEdit();
   const move = (/** @type {Place} */ at) => {
@@ -132,7 +135,8 @@ function dragFor(event, at) {
   if (!placing) choose();
   if (!canEdit()) return panning;
   const limb = target.limb ?? (event.shiftKey ? beyond(target.joint) : [target.joint]);
-  const moving = movingJoints(event.altKey || view.tool === "move" ? everyJoint : limb, at);
+  const aimedAt = currentPose().map((point, joint) => (joint === target.joint && target.was) || point);
+  const moving = movingJoints(event.altKey || view.tool === "move" ? everyJoint : limb, at, aimedAt);
   return { ...moving, end: () => [choose(), saveDraft()], ...placing };
 }
 

@@ -26,6 +26,7 @@ import { canEdit, view } from "./view.js";
 
 export const ABSENT = 0, OCCLUDED = 1, VISIBLE = 2;
 const BLOCKS_KEPT = 10;
+const REACTION_MILLISECONDS = 600;
 /** @type {Point} */
 const NOTHING = { x: NaN, y: NaN, state: ABSENT, score: 0, source: "none" };
 
@@ -42,6 +43,11 @@ let onArrival = () => {};
  * @type {{person: number, frame: number, pose: Point[]} | null}
  */
 let held = null;
+/**
+ * The pose on screen before the server last moved it.
+ * @type {{person: number, frame: number, pose: Point[], at: number} | null}
+ */
+let replaced = null;
 
 /** @param {() => void} listener */
 export const onPoses = (listener) => (onArrival = listener);
@@ -74,7 +80,11 @@ export async function loadPoses(frame) {
   loading.delete(index);
   // The next sync tries again after a failure, and reloads the page if the skeleton has changed.
   if (!block || String(block.joints) !== String(joints.map(({ id }) => id))) return;
+  const shown = currentPose();
   blocks.set(index, { ...block, withLayers });
+  if (currentPose().some((point, joint) => Math.hypot(point.x - shown[joint].x, point.y - shown[joint].y) > 0)) {
+    replaced = { person: view.person, frame: view.frame, pose: shown, at: performance.now() };
+  }
   const far = (/** @type {number} */ other) => Math.min(...shownBlocks().map((near) => Math.abs(other - near)));
   for (const old of [...blocks.keys()].sort((a, b) => far(a) - far(b)).slice(BLOCKS_KEPT)) {
     if (old !== index) blocks.delete(old);
@@ -124,6 +134,12 @@ const isOutdated = ({ frame, version = Infinity }) => (blocks.get(blockOf(frame)
 
 export const currentPose = () => poseAt(view.person, view.frame);
 
+/** The pose that a hand may still be aiming at, as a newer guess has only just taken its place. */
+export function poseJustBefore() {
+  const same = replaced?.person === view.person && replaced.frame === view.frame;
+  return same && replaced && performance.now() - replaced.at < REACTION_MILLISECONDS ? replaced.pose : [];
+}
+
 /** One machine layer on the frame on screen. @param {number} person @param {string} name */
 export function layerAt(person, name) {
   const block = blocks.get(blockOf(view.frame));
@@ -152,7 +168,21 @@ export function promptedJoint() {
 /** The joint that keys act on. */
 export const activeJoint = () => view.joint ?? promptedJoint();
 
+/** The clip's version at the last sync. */
+let synced = -1;
+
+/**
+ * The news is only the user's own fix, which its preview shows, and the frames around it are about to follow. Fetching
+ * now would take time from working those out. The next sync, half a second later at most, fetches in any case.
+ */
+function isWorthWaiting() {
+  const first = synced !== clip.version && [...previews].some(({ version }) => version === clip.version);
+  synced = clip.version;
+  return first && hasPoses(view.wanted) && clip.people.some((person) => person.neighbours_pending);
+}
+
 onSync(() => {
+  if (isWorthWaiting()) return;
   for (const index of blocks.keys()) {
     if (shownBlocks().some((near) => Math.abs(index - near) <= 1)) loadPoses(index * clip.block);
     else if (!isFresh(index)) blocks.delete(index);
