@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 CLIPS = SHARED / "clips"
+BLAZEPOSE = SHARED / "models" / "blazepose"
 SETS_OF_ONE_PERSON = ("jhmdb", "parkour", "penn", "upper")
 
 

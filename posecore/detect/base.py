@@ -13,6 +13,8 @@ from posecore.skeleton import Skeleton
 SAME_PERSON_OVERLAP = 0.3
 SURE = 0.6
 """By how much a score must pass the detector's threshold for a person whom nobody pointed out."""
+CLEAR = 1.3
+"""By how much an aimed detector's score must pass its threshold to need no further look."""
 _FALSE_ALARM_TAIL = 0.15
 """Background scores this much higher are e times rarer."""
 
@@ -74,7 +76,10 @@ class Aimed(Detector, Protocol):
     """
 
     def glance(self, image: np.ndarray, expected: Sighting, turn: int, others: Sequence[Sighting] = ()) -> Sighting:
-        """One look at the expected pose, past the others. Each `turn` looks in another way, and so makes other errors."""
+        """One look at the expected pose, past the others. Each `turn` looks in another way, with other errors."""
+
+    def beside(self, image: np.ndarray, person: Sighting, known: Sequence[Sighting]) -> list[Sighting]:
+        """Those who are clearly further people around the person, and none of the known."""
 
     def at_labels(self, image: np.ndarray, xy: np.ndarray) -> Sighting | None:
         """The person with these (joints, 2) labels, which are NaN where there is none; None if too few are given."""

@@ -9,17 +9,19 @@ from typing import Self
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
-from posecore.detect.base import SURE, Aimed, completed, in_box, overlap, prominence, stands_out
+from posecore.detect.base import CLEAR, SURE, Aimed, completed, in_box, overlap, prominence, stands_out
 from posecore.detect.sides import has_sides, swap_orders, turned_away
 from posecore.errors import InputError
 from posecore.poses import Poses, Track, torso_sizes
 from posecore.progress import Progress
+from posecore.track.looks import Backdrop, colours_of
 from posecore.track.scenes import Scene
 from posecore.video import Clip
 
 CONVINCING = 1.0
 """By how much a score must pass the detector's threshold to make a finer search needless."""
 DEPTHS = 3
+_STILL_COST = 0.8
 _LOOKS, _LOOK_EVERY = 4, 12
 _OCTAVE = 2 ** -(np.arange(4) / 4)
 _SMALLEST_PART = 6.0
@@ -127,21 +129,34 @@ def _most_prominent(clip: Clip, detector: Detector, progress: Progress) -> list[
                 if scene.stirred_since(searched):
                     searched = scene.now
                     fresh.append((frame, image))
-            best = sorted(best + _scout(detector, fresh), key=lambda one: -prominence(*one[1:]))[:1]
+            best = sorted(best + _scout(detector, fresh, stretch), key=lambda one: -prominence(*one[1:]))[:1]
             if best and best[0][2].score > detector.threshold + SURE:
                 break
     return best
 
 
-def _scout(detector: Detector, pictures: list[tuple[int, np.ndarray]]) -> list[Found]:
+def _scout(
+    detector: Detector, pictures: list[tuple[int, np.ndarray]], stretch: list[tuple[int, np.ndarray]]
+) -> list[Found]:
     """The likely people of these pictures. Smaller ones are sought only while no convincing one is found."""
     found: list[Found] = []
     for depth in range(DEPTHS):
         for frame, image in pictures if depth < DEPTHS - 1 else pictures[-1:]:  # the finest depth is dear
-            found += [(frame, image, one) for one in look_around(detector, image, sizes_at(image, depth), 3)]
+            others = [other for at, other in stretch if at != frame]
+            for one in look_around(detector, image, sizes_at(image, depth), 3):
+                found.append((frame, image, _unless_scenery(detector, image, one, others)))
         if any(one.score > detector.threshold + (SURE if depth else CONVINCING) for _, _, one in found):
             break
     return [one for one in found if one[2].score > detector.threshold]
+
+
+def _unless_scenery(detector: Detector, image: np.ndarray, one: Sighting, others: list[np.ndarray]) -> Sighting:
+    """A network finds some pose in most furniture, so one that is doubtful and never stirs counts for less."""
+    if not (others and isinstance(detector, Aimed) and one.score < detector.threshold + CLEAR):
+        return one
+    colours = colours_of(detector.skeleton, image, one)
+    still = all(Backdrop(other, np.zeros(4)).shows(detector.skeleton, one, colours) for other in others)
+    return replace(one, score=one.score - _STILL_COST * still)
 
 
 def find_start(detector: Detector, image: np.ndarray, start: Start) -> Sighting:

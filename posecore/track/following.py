@@ -9,6 +9,7 @@ from posecore.detect import Detector, Sighting
 from posecore.detect.base import Aimed
 from posecore.features.flow import Glimpse
 from posecore.features.pyramid import level_scale
+from posecore.track.bystanders import Bystanders
 
 PULL = 0.05
 """The most that a part gains by lying where the picture's motion takes it."""
@@ -26,6 +27,7 @@ class Step:
     sighting: Sighting
     expected: np.ndarray
     """(joints, 2): where the picture's motion took the last frame's joints."""
+    bystanders: Sequence[Sighting] = ()
 
 
 class Follower:
@@ -34,7 +36,7 @@ class Follower:
         self._detector = detector
         self._glimpse = Glimpse.around(image, sighting.xy, sighting.part_size)
         self._steps, self._growing = 0, 1
-        self._aimed = isinstance(detector, Aimed)
+        self._bystanders = Bystanders(detector) if isinstance(detector, Aimed) else None
         self._size_limits = _SMALLEST_PART, max(image.shape[:2]) / 2.5
 
     def step(self, image: np.ndarray, others: Sequence[Sighting]) -> Step:
@@ -43,13 +45,14 @@ class Follower:
         glimpse = Glimpse.around(image, last.xy, last.part_size)
         xy, matched = self._glimpse.carry(last.xy, glimpse)
         expected, pull = replace(last, xy=xy), PULL * matched
-        found = self._detector.follow(image, expected, pull, others)
         self._glimpse = glimpse
-        if self._aimed:
-            self.sighting = _surer(
-                found, replace(expected, chances=last.chances * (CARRIED + (0.95 - CARRIED) * matched))
-            )
-            return Step(self.sighting, xy)
+        if self._bystanders:
+            near = self._bystanders.step(image, expected, others)
+            found = self._detector.follow(image, expected, pull, [*others, *near])
+            carried = replace(expected, chances=last.chances * (CARRIED + (0.95 - CARRIED) * matched))
+            self.sighting = _surer(found, carried)
+            return Step(self.sighting, xy, near)
+        found = self._detector.follow(image, expected, pull, others)
         self._steps += 1
         if self._steps % RESIZE_EVERY == 0:
             size = float(np.clip(last.part_size * level_scale(LEVEL_STEP * self._growing), *self._size_limits))

@@ -1,12 +1,12 @@
 """An aimed detector's second pass: it looks at every frame, aimed from both sides in time, and the frames vote."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from posecore.detect.base import Aimed, Sighting
+from posecore.detect.base import CLEAR, Aimed, Sighting
 from posecore.detect.parts import parents_of
 from posecore.features.filter_bank import SIDE
 from posecore.features.view import View
@@ -20,8 +20,6 @@ from posecore.track.trail import sighting_on
 from posecore.track.voting import REACH, Ballots, Rules, elect
 from posecore.video import Clip
 
-CLEAR = 1.3
-"""By how much a score must pass the detector's threshold to need no further look."""
 RULES = Rules(nearness=np.exp(-np.abs(np.arange(-REACH, REACH + 1)) / 4), bandwidth=0.33, sharpness=3, calibration=1.4)
 _LOOKS = 2
 _GUESS = 0.3
@@ -35,14 +33,14 @@ def glance_through(
     clip: Clip,
     detector: Aimed,
     expected: Track,
-    others: Sequence[Track],
+    others: Callable[[int], Sequence[Sighting]],
     seen: np.ndarray,
     unsure: np.ndarray,
     progress: Progress,
 ) -> Track:
     """A better track than `expected`, whose poses are whole, and the detector's own on the frames that were `seen`.
 
-    The person stays on an `unsure` frame only if they are seen there.
+    The person stays on an `unsure` frame only if they are seen there. `others` gives the people around them on a frame.
     """
     track, frames = expected.copy(), np.flatnonzero(expected.present)
     glancer = _Glancer(detector, expected, others, np.isin(np.arange(len(clip)), seen), track.pose_score)
@@ -77,7 +75,7 @@ def _linked_back(frames: Iterable[Ballots]) -> Iterator[Ballots]:
 class _Glancer:
     detector: Aimed
     expected: Track
-    others: Sequence[Track]
+    others: Callable[[int], Sequence[Sighting]]
     seen: np.ndarray
     scores: np.ndarray
     """(frames,) into which each frame's best score is put."""
@@ -85,7 +83,7 @@ class _Glancer:
     def ballots(self, frame: int, images: Mapping[int, np.ndarray]) -> Ballots:
         expected, clear = sighting_on(self.expected, frame), self.detector.threshold + CLEAR
         looks = [expected] if self.seen[frame] else []
-        aim, others = expected, [sighting_on(other, frame) for other in self.others if other.state[frame, 0]]
+        aim, others = expected, self.others(frame)
         while len(looks) < _LOOKS and not (looks and looks[-1].score > clear):
             look = self.detector.glance(images[frame], aim, frame + 3 * len(looks), others)
             look = sided_as(self.detector.skeleton, look, expected)

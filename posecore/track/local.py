@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +16,7 @@ from posecore.track.pursuit import KNOWN_AGAIN, Pursuit
 from posecore.track.reading import frames_from
 from posecore.track.sampling import Samples
 from posecore.track.scenes import Scene
-from posecore.track.trail import Trail, within_frame
+from posecore.track.trail import Trail, sighting_on, within_frame
 from posecore.video import Clip
 
 SEARCH_EVERY = 5
@@ -42,9 +43,17 @@ def _track_aimed(
     starts = [start.renumbered(samples.index) for start in starts]
     trails = _chase(samples, detector, starts, people, between(progress, 0, _CHASE_SHARE))
     everyone, tracks = [samples.spread(trail.whole_poses()) for trail in trails], []
+
+    def around(person: int, frame: int) -> list[Sighting]:
+        present = [whole for other, (whole, _) in enumerate(everyone) if other != person and whole.state[frame, 0]]
+        return [
+            *(sighting_on(whole, frame) for whole in present),
+            *trails[person].bystanders.get(samples.index(frame), ()),
+        ]
+
     stages = pairwise(np.linspace(_CHASE_SHARE, 1, len(trails) + 1))
-    for (expected, unsure), stage in zip(everyone, stages, strict=True):
-        others = [other for other, _ in everyone if other is not expected]
+    for person, ((expected, unsure), stage) in enumerate(zip(everyone, stages, strict=True)):
+        others = partial(around, person)
         track = glance_through(clip, detector, expected, others, samples.numbers, unsure, between(progress, *stage))
         tracks.append(within_frame(track, clip.width, clip.height))
     return tracks

@@ -55,6 +55,8 @@ class Pursuit:
             return
         self.trail.note_motion(frame - self._direction, frame, step.expected)
         self.trail.put(frame, image, sighting)
+        if step.bystanders:
+            self.trail.bystanders[frame] = step.bystanders
         self._weigh(frame, image, sighting)
 
     def lose(self) -> None:

@@ -26,7 +26,9 @@ class Samples(Clip):
         return (self._clip.read(number) for number in self.numbers[start:stop])
 
     def index(self, frame: int) -> int:
-        return int(np.searchsorted(self.numbers, frame))
+        """Of the nearest sample."""
+        after = int(np.searchsorted(self.numbers, frame))
+        return after - int(after > 0 and frame - self.numbers[after - 1] < self.numbers[after] - frame)
 
     def spread(self, track: Track) -> tuple[Track, np.ndarray]:
         """A track of the samples on every frame, and the frames on which it is not known that the person is there.

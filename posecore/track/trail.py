@@ -1,5 +1,7 @@
 """One person's sightings along a clip, and the choice of their own left and right."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from posecore.detect import Detector, Sighting
@@ -20,6 +22,7 @@ class Trail:
         self.looks = Looks(detector.skeleton)
         self.backdrop: Backdrop | None = None
         self.poses = Track.empty(detector.skeleton, frames)
+        self.bystanders: dict[int, Sequence[Sighting]] = {}
         self._detector = detector
         self._gains = np.zeros((frames, 2), np.float32)
         self._motion = np.zeros((frames, 2, *self.poses.xy.shape[1:]), np.float32)

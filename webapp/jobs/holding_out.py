@@ -17,6 +17,7 @@ from webapp.store import ranges
 from webapp.store.layers import save_layer
 from webapp.store.project import Project
 from webapp.store.runs import read_run
+from webapp.store.sighted import sighted_values
 from webapp.store.tables import Job, Person
 from webapp.store.values import away, machine_values, rejected
 
@@ -35,7 +36,7 @@ def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
             return
         unlearnt = machine_values(session, person, frames, set(subject.runs) - set(subject.learners)).poses
         tracked = read_run(session, subject.runs["tracked"], frames) if "corrected" in subject.learners else None
-        passed_over = rejected(person, "corrected", frames)
+        passed_over, sighted = rejected(person, "corrected", frames), sighted_values(session, person, frames)
         stays = ranges.without([[0, clip.frames - 1]], away(person))
     skeleton = subject.labels.poses.skeleton
     twins = {layer: Track.empty(skeleton, clip.frames) for layer in subject.learners}
@@ -53,7 +54,9 @@ def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
                 correction = correction.as_skeleton(skeleton)
                 twins["corrected"][hidden] = correction[hidden]
                 guide, part = _laid_over(unlearnt, correction, ~passed_over), share(part, 1, 2)
-            twins["propagated"][hidden] = _propagated(video.quick, keys, gone, guide, hidden, stays, part)[hidden]
+            twins["propagated"][hidden] = _propagated(video.quick, keys, gone, guide, sighted, hidden, stays, part)[
+                hidden
+            ]
     for layer, twin in twins.items():
         save_layer(project, person_id, twin_of(layer), twin, settings={}, made_from=subject.inputs)
 
@@ -63,6 +66,7 @@ def _propagated(
     keys: Track,
     gone: np.ndarray,
     guide: Track,
+    sighted: Track,
     hidden: np.ndarray,
     stays: ranges.Ranges,
     progress: Progress,
@@ -76,7 +80,9 @@ def _propagated(
         for done, (first, last) in enumerate(pieces):
             part = share(share(progress, number, len(stays)), done, len(pieces))
             frames = range(first, last + 1)
-            filled[first : last + 1] = propagate_frames(video, own, frames, hints, gone=own_gone, progress=part)
+            filled[first : last + 1] = propagate_frames(
+                video, own, frames, hints, gone=own_gone, sighted=sighted, progress=part
+            )
     return filled
 
 

@@ -23,6 +23,7 @@ from webapp.store.clips import people_of
 from webapp.store.layers import differing_rows, pause_propagation, save_propagated
 from webapp.store.project import Project
 from webapp.store.runs import frames_of, runs_of
+from webapp.store.sighted import sighted_values
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, Job, Person, Summary
 from webapp.store.values import away, guide_values, human_labels
@@ -49,6 +50,7 @@ class _Inputs:
     keys: Track
     gone: np.ndarray
     guide: Track
+    sighted: Track
     guide_runs: tuple[int, ...]
     version: int = -1
 
@@ -112,7 +114,8 @@ class Propagator:
         labelled = keys.state.any(axis=0) | gone.any(axis=0)
         if labelled.any():
             guide = inputs.guide if inputs.guide.state.any() else None
-            poses = propagate_frames(self._video(clip), keys, frames, guide, gone=gone, progress=progress)
+            video, sighted = self._video(clip), inputs.sighted
+            poses = propagate_frames(video, keys, frames, guide, gone=gone, sighted=sighted, progress=progress)
         else:
             poses = Poses.empty(keys.skeleton, len(frames))
         # The layer is silent on a joint with no label, and where it would only repeat the guide.
@@ -128,11 +131,15 @@ class Propagator:
             changed = [frames_of(range(first, last + 1), clip.frames) for first, last in blocks]
         else:
             keys, guide = Track.empty(skeleton, clip.frames), Track.empty(skeleton, clip.frames)
-            inputs, changed = _Inputs(keys, keys.state.astype(bool), guide, guide_runs), [range(clip.frames)]
+            inputs, changed = (
+                _Inputs(keys, keys.state.astype(bool), guide, guide.copy(), guide_runs),
+                [range(clip.frames)],
+            )
         for frames in changed:
             rows, labels = slice(frames.start, frames.stop), human_labels(session, person, frames)
             inputs.keys[rows], inputs.gone[rows] = labels.poses, labels.gone
             inputs.guide[rows] = guide_values(session, person, frames)
+            inputs.sighted[rows] = sighted_values(session, person, frames)
         inputs.version = clip.version
         self._inputs[person.id] = inputs
         if len(self._inputs) > _PEOPLE_KEPT:

@@ -8,9 +8,9 @@ from functools import cache, partial
 
 import numpy as np
 
-from posecore.detect.base import SURE, Detector, Sighting, overlap, prominence, same_pose
+from posecore.detect.base import CLEAR, SURE, Detector, Sighting, overlap, prominence, same_pose
 from posecore.detect.blazepose.aiming import LIMBS, PARTS_A_CROP, TRUNK, crop_around, same_aim, tiles, upright_around
-from posecore.detect.blazepose.hiding import taken_by, without_others
+from posecore.detect.blazepose.hiding import same_head, taken_by, without_others
 from posecore.detect.blazepose.networks import Crop, Networks, Retouch
 from posecore.detect.blazepose.readout import PARTS, Reading, Readout
 from posecore.detect.catalogue import load_detector
@@ -34,9 +34,10 @@ _LEAST_HEAD = 0.2
 _PARTS_A_WINDOW = 22
 """The person network finds people down to about a third of its window."""
 _MOST_WINDOWS, _MOST_BLIND_CROPS = 80, 12
-_SETTLING_LOOKS = 4
-_CONVINCING = 1.3
-_CLEAR = 1.0
+_CROWD = 20
+"""Asked for more, it also looks for people of half the size, as its windows cost little."""
+_SETTLING_LOOKS, _MOST_BESIDE = 4, 4
+_WELL_FOLLOWED = 1.0
 """A followed person's score, less how far they are from where they were expected, that needs no further look."""
 _TILT_COST = 0.8
 _SMALLEST_CROP = 24.0
@@ -62,14 +63,14 @@ class BlazePoseDetector:
             found: list[Sighting] = []
             for windows, crops in stages:
                 found += self._settled(image, [*self._heads(image, windows, people + 1, pool), *crops], found, pool)
-                if len(_different([one for one in found if one.score > _CONVINCING])) >= people:
+                if len(_different([one for one in found if one.score > CLEAR])) >= people:
                     break
             found = sorted(_different(found), key=lambda one: (one.score < 0, -prominence(image, one)))[:people]
             return [self._agreed(image, one, pool) if one.score > 0 or one is found[0] else one for one in found]
 
     def scan(self, image: np.ndarray, box: np.ndarray, part_sizes: Sequence[float], people: int) -> list[Sighting]:
         longest = max(*(box[2:] - box[:2]), _SMALLEST_CROP)
-        smallest = min(part_sizes, default=longest)
+        smallest = min(part_sizes, default=longest) / (2 if people > _CROWD else 1)
         sides = [longest]
         while sides[-1] > 1.2 * _PARTS_A_WINDOW * smallest:
             sides.append(max(sides[-1] / 2, _PARTS_A_WINDOW * smallest))
@@ -77,13 +78,13 @@ class BlazePoseDetector:
         windows = [window for side in sides for window in tiles(box, side)][:_MOST_WINDOWS]
         with all_cores() as pool:
             found = self._settled(image, self._heads(image, windows, people + 1, pool), [], pool)
-            if not any(one.score > _CONVINCING for one in found):  # a head may be hidden, or turned away
+            if not any(one.score > CLEAR for one in found):  # a head may be hidden, or turned away
                 blind: list[Crop] = []
                 for size in sorted(part_sizes, reverse=True)[(len(part_sizes) - 1) % 3 :: 3]:
                     if len(more := blind + tiles(box, PARTS_A_CROP * size)) <= _MOST_BLIND_CROPS:
                         blind = more
                 found += self._settled(image, blind or tiles(box, longest), found, pool, most=3)
-        if not any(one.score > _CONVINCING for one in found):
+        if not any(one.score > CLEAR for one in found):
             found = self._with_second_opinion(image, found, _part_model().scan(image, box, part_sizes, 2))
         return _different(found)[:people]
 
@@ -108,9 +109,11 @@ class BlazePoseDetector:
 
         sight = partial(self.sight, image, retouch=partial(without_others, expected, others))
         found = sight(_aim(expected))
-        if merit(found) < _CLEAR:  # a wrong pose aims the next crop wrongly, and so lasts; an upright crop breaks out
+        if (
+            merit(found) < _WELL_FOLLOWED
+        ):  # a wrong pose aims the next crop wrongly, and so lasts; an upright crop breaks out
             found = max(found, sight(upright_around(expected.xy)), key=merit)
-        if merit(found) < _CLEAR:
+        if merit(found) < _WELL_FOLLOWED:
             found = max(found, sight(_aim(found).varied(mirror=True)), key=merit)
         if any(taken_by(other, found, expected) for other in others):
             return replace(expected, chances=expected.chances / 2, score=self.threshold - SURE)
@@ -119,6 +122,14 @@ class BlazePoseDetector:
     def glance(self, image: np.ndarray, expected: Sighting, turn: int, others: Sequence[Sighting] = ()) -> Sighting:
         crop = _aim(expected).varied(*VARIED[turn % len(VARIED)])
         return self.sight(image, crop, partial(without_others, expected, others))
+
+    def beside(self, image: np.ndarray, person: Sighting, known: Sequence[Sighting]) -> list[Sighting]:
+        aims = [_aim(one) for one in (person, *known)]
+        window = Crop(aims[0].centre, 1.5 * aims[0].side)
+        crops = [crop for _, crop in self.networks.people(image, window, 0.5)[:_MOST_BESIDE]]
+        fresh = [crop for crop in crops if all(math.dist(crop.centre, aim.centre) > 0.07 * aim.side for aim in aims)]
+        found = _different([one for crop in fresh if (one := self.sight(image, crop)).score > CLEAR])
+        return [one for one in found if not any(same_head(one, other) for other in (person, *known))]
 
     def at_labels(self, image: np.ndarray, xy: np.ndarray) -> Sighting | None:
         known = np.isfinite(xy[:, 0])
@@ -211,7 +222,7 @@ def _different(sightings: Sequence[Sighting]) -> list[Sighting]:
     """Best first. The network tells overlapping people apart, so only a doubtful pose goes for lying on a better."""
     kept: list[Sighting] = []
     for one in sorted(sightings, key=lambda one: -one.score):
-        limit = 0.85 if one.score > _CONVINCING else 0.5
+        limit = 0.85 if one.score > CLEAR else 0.5
         if not any(same_pose(one, other) or overlap(one.box, other.box) > limit for other in kept):
             kept.append(one)
     return kept

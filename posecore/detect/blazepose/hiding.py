@@ -38,5 +38,9 @@ def without_others(own: Sighting, others: Sequence[Sighting], crop: Crop, pictur
 
 def taken_by(other: Sighting, found: Sighting, expected: Sighting) -> bool:
     """Whether the network went for the other person: it jumped onto their pose, or gave their head a worse body."""
-    same_head = np.linalg.norm(found.xy[_HEAD] - other.xy[_HEAD], axis=1).mean() < 0.4 * other.part_size
-    return bool(same_head and other.score > found.score) or (same_pose(found, other) and not same_pose(expected, other))
+    jumped = same_pose(found, other) and not same_pose(expected, other)
+    return jumped or (same_head(found, other) and other.score > found.score)
+
+
+def same_head(a: Sighting, b: Sighting) -> bool:
+    return bool(np.linalg.norm(a.xy[_HEAD] - b.xy[_HEAD], axis=1).mean() < 0.4 * max(a.part_size, b.part_size))

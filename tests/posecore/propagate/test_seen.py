@@ -13,7 +13,7 @@ from tests.posecore.scenes import errors, keys_on, moved, sample
 
 CLIP, TRUTH = sample(21)
 KEYS = keys_on(TRUTH, [0, 20])
-BLIND = MemoryClip([np.full_like(CLIP.read(0), 90)] * len(CLIP))
+BLIND = MemoryClip(np.random.default_rng(0).integers(0, 256, (len(CLIP), CLIP.height, CLIP.width, 3), np.uint8))
 
 
 def sighted(track, chance=0.9):
