@@ -2,7 +2,7 @@
 
 stills      stills/flic_test with its torso boxes: the authors' model, and the shipped one
 clips       clips/upper: T-CDBN beside MODEC frame by frame, and what correction adds
-speed       footage/sleap_dance.mp4, whole and from the hips up, beside MediaPipe Pose (MEDIAPIPE_PYTHON, as in tracking.py)
+speed       footage/sleap_dance.mp4, whole and from the hips up, beside MediaPipe Pose, as in tracking.py
 ablation    clips/upper: each of the three terms, M, k, Q, the decay, and the modes that are searched
 framing     how often the choice of tracker is the better one, and what it is for each video in footage/
 training    the three trainers, as the shipped weights were made

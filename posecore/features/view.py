@@ -29,7 +29,7 @@ def cut_out(
         blocks = (np.clip(corners.max(axis=0).astype(int) + 2 * factor, low + factor, size) - low) // factor
         region = image[low[1] : low[1] + blocks[1] * factor, low[0] : low[0] + blocks[0] * factor]
         image = cv2.resize(region, tuple(blocks), interpolation=cv2.INTER_AREA)
-        to_image = np.c_[to_image[:, :2], to_image[:, 2] - low - (factor - 1) / 2] / factor
+        to_image = np.column_stack([to_image[:, :2], to_image[:, 2] - low - (factor - 1) / 2]) / factor
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, to_image, (width, height), flags=flags, borderMode=border)
 
@@ -83,7 +83,7 @@ class View:
         """The view's pixels, `cell` to a place, with `BORDER` more places all round."""
         first_pixel = self.to_pixels(np.full(2, 0.5 / cell - 0.5 - BORDER))
         width, height = (cell * (places + 2 * BORDER) for places in (self.columns, self.rows))
-        return cut_out(image, np.c_[self.axes.T / cell, first_pixel], width, height)
+        return cut_out(image, np.column_stack([self.axes.T / cell, first_pixel]), width, height)
 
     def features(self, image: np.ndarray, cell: int) -> np.ndarray:
         """The HOG map on which a filter bank responds once for each place. Cells beyond the picture say so."""

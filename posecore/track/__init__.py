@@ -18,7 +18,7 @@ __all__ = ["METHODS", "Start", "track_people"]
 def _track_by_tcdbn(*arguments: Any, **settings: Any) -> list[Track]:
     from posecore.track.tcdbn import Settings, track_by_tcdbn  # the other methods need none of MODEC
 
-    return track_by_tcdbn(*arguments, Settings(**settings))
+    return track_by_tcdbn(*arguments, settings=Settings(**settings))
 
 
 METHODS: dict[str, Callable[..., list[Track]]] = {

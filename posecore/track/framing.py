@@ -33,7 +33,8 @@ def judge_framing(clip: Clip, starts: Sequence[Start] = ()) -> Framing:
         if start.pose is not None and _has_legs(start.pose):
             return Framing(False, "the labels have legs")
     frames = np.unique((np.arange(LOOKS) + 0.5) * len(clip) // LOOKS).astype(int).tolist()
-    looks = [(start.frame, start) for start in starts[:LOOKS]] or [(frame, None) for frame in frames]
+    looks: list[tuple[int, Start | None]] = [(start.frame, start) for start in starts[:LOOKS]]
+    looks = looks or [(frame, None) for frame in frames]
     leads = [lead for frame, start in looks if (lead := _upper_lead(clip.read(frame), start)) is not None]
     if not leads:
         return Framing(False, "no close-up of a person is seen")

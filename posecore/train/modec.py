@@ -95,8 +95,8 @@ def _calibration(model: ModecModel, partners: np.ndarray, looks: list[Look]) -> 
     weights = minimize(surprise, [3, 0, 0, 0, 0], bounds=[(1, 20), *[(0, None)] * 4], tol=1e-4).x
     offers = [replace(offer, scores=weights[0] * offer.scores) for pair in found for offer in pair]
     clues = np.array([confidence_clues(offer, int(offer.scores.argmax())) for offer in offers])
-    right = np.array(
+    placed = np.array(
         [hit[o.scores.argmax()] for o, hit in zip(offers, (h for pair in hits for h in pair), strict=True)]
     )
-    confidence = np.array([logistic(clues[:, part, :2], right[:, part]) for part in range(CHAIN)])
+    confidence = np.array([logistic(clues[:, part, :2], placed[:, part]) for part in range(CHAIN)])
     return float(weights[0]), partners @ weights[1:], confidence

@@ -31,7 +31,7 @@ _TURN = 0.5
 
 def read_upper_bodies(labels: Sequence[Path], negatives: Path | None, observer_labels: Sequence[Path] = ()) -> Material:
     """As `read_material`, with the parts that MODEC's detector shares with its finder."""
-    people, scenes, decoys, random = [], [], list[np.ndarray](), np.random.default_rng(0)
+    people, scenes, decoys, random = [], list[np.ndarray](), list[np.ndarray](), np.random.default_rng(0)
     for index, path in enumerate([*labels, *observer_labels]):
         whole = read_material([path], negatives)
         xy = part_places(whole.parts, np.array([person.xy for person in whole.people]))

@@ -3,6 +3,8 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from posecore.poses import Track
 from posecore.train.tcdbn import Motion
 from posecore.video import StoredClip
@@ -23,6 +25,6 @@ def reviewed_clips(folder: Path) -> list[Motion]:
         for clip in (clip for clip in all_clips(session) if clip.reviewed):
             for person in people_of(session, clip):
                 labels = human_labels(session, person, range(clip.frames))
-                labels.poses[~labels.given.all(axis=1)] = Track.empty(labels.poses.skeleton, 1)
+                labels.poses[np.flatnonzero(~labels.given.all(axis=1))] = Track.empty(labels.poses.skeleton, 1)
                 motions.append(Motion(labels.poses, clip.fps, partial(StoredClip, project.media(clip.media))))
     return motions

@@ -35,15 +35,15 @@ def part_weights(skeleton: Skeleton) -> np.ndarray:
     weights = joint_weights(skeleton, PARTS)
     for side in "left", "right":
         for part, ends in _MIDWAY.items():
-            rows = weights[[PARTS.index(end.format(side)) for end in ends]]
-            weights[PARTS.index(f"{side}_{part}")] = rows.mean(axis=0) * rows.any(axis=1).all()
+            rows = weights[[PARTS.joints.index(end.format(side)) for end in ends]]
+            weights[PARTS.joints.index(f"{side}_{part}")] = rows.mean(axis=0) * rows.any(axis=1).all()
     return weights
 
 
 def part_places(skeleton: Skeleton, xy: np.ndarray) -> np.ndarray:
     """(poses, 17, 2) from (poses, joints, 2); NaN where unknown."""
     weights = part_weights(skeleton)
-    return np.where(weights.any(axis=1)[:, None], blended(weights, xy), np.nan)
+    return np.where(weights.any(axis=1, keepdims=True), blended(weights, xy), np.nan)
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,7 +68,7 @@ def _both_sides(image: np.ndarray, torso: Torso, step: float, cell: int) -> list
 def cascade_features(image: np.ndarray, torso: Torso, side: int) -> np.ndarray:
     """The unsigned HOG of the outer two thirds of the authors' crop, and a constant."""
     axes = torso.axes(side) / _CASCADE_PIXELS
-    picture = cut_out(image, np.c_[axes.T, torso.top + _CASCADE_CORNER @ axes], *_CASCADE_SIZE)
+    picture = cut_out(image, np.column_stack([axes.T, torso.top + _CASCADE_CORNER @ axes]), *_CASCADE_SIZE)
     return np.append(hog(picture / np.float32(255), 8)[..., UNSIGNED], np.float32(1))
 
 

@@ -69,7 +69,9 @@ def load_modec_model(path: Path = SHIPPED) -> ModecModel:
     with model_file(path, "a MODEC model") as file:
         arrays = _read_mat(file) if path.suffix.lower() == ".mat" else read_npz(file, FORMAT)
         numbers = {"strictness": float, "cell": int}
-        values = {field.name: np.asarray(arrays[field.name], np.float32, order="C") for field in fields(ModecModel)}
+        values: dict[str, Any] = {
+            field.name: np.asarray(arrays[field.name], np.float32, order="C") for field in fields(ModecModel)
+        }
         if not all(np.isfinite(value).all() for value in values.values()):
             raise ValueError("its weights are not finite")
         model = ModecModel(**values | {name: kind(values[name].item()) for name, kind in numbers.items()})

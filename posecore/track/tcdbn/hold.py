@@ -28,6 +28,14 @@ def merit(image: np.ndarray, body: Sighting) -> float:
     return prominence(image, body) + 0.3 * float(np.log2(body.part_size))
 
 
+class _Present(Trail):
+    """A trail of one frame, for a pursuit that is never asked where it has been."""
+
+    def put(self, frame: int, image: np.ndarray, sighting: Sighting) -> None:
+        if not self.has(frame):
+            super().put(frame, image, sighting)
+
+
 class Hold:
     def __init__(self, finder: Detector, start: Start | None, loyal_for: float) -> None:
         """After a loss, only someone who looks like the person is taken up, for `loyal_for` seconds."""
@@ -121,7 +129,7 @@ class Hold:
         return not is_free(found, [lost.last]) or found.score > self._finder.threshold + SURE / 2
 
     def _take_up(self, image: np.ndarray, body: Sighting, trial: float) -> None:
-        trail = Trail(self._finder, 1)  # its one frame is the present
+        trail = _Present(self._finder, 1)
         trail.put(0, image, body)
         self._pursuit = Pursuit(self._finder, trail, 0, direction=0, persists=True)
         self._pursuit.take_up(0, image, body)

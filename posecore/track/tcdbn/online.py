@@ -23,6 +23,8 @@ from posecore.track.trail import within_frame
 LOYAL_FOR = 2.0
 SIDE_MEMORY = 2.0
 """Seconds over which the evidence for the person's own sides fades."""
+FACING_EVERY = 0.09
+"""Seconds between looks at which way they face."""
 
 
 def with_modes(detector: Detector) -> ModeDetector:
@@ -49,23 +51,24 @@ class OnlineTracker:
         self._hold = Hold(self._modes.finder, start, loyal_for)
         self._arms: list[ArmFilter] = []
         self._last: tuple[Sighting, Glimpse] | None = None
-        self._gains = np.zeros(2)
+        self._gain, self._faced_at = 0.0, -np.inf
 
     def step(self, image: np.ndarray, time: float, others: Sequence[Sighting] = ()) -> Poses | None:
         """One row of the detector's skeleton with the person's own sides, or None if they are not there.
 
         `time` is in seconds, and tells how many frames were dropped. It keeps off the `others`.
         """
-        fading = np.exp(-abs(time - self._chain.time) / SIDE_MEMORY)
         self._chain.tick(time)
         with serial_blas():
             self.body = self._hold.step(image, time, others)
             if self.body is None:
                 return None
             found = self._posed(image, self.body)
-            self._gains = fading * self._gains + self._detector.swap_gains(image, found)
+            if self._hold.fresh or abs(time - self._faced_at) >= FACING_EVERY:
+                self._gain *= np.exp(-abs(time - self._faced_at) / SIDE_MEMORY)
+                self._gain, self._faced_at = self._gain + self._detector.swap_gains(image, found)[0], time
         skeleton = self._detector.skeleton
-        own_sides = found.reordered(swap_orders(skeleton)[3 * (self._gains[0] > 0)])
+        own_sides = found.reordered(swap_orders(skeleton)[3 * (self._gain > 0)])
         pose = within_frame(as_poses(skeleton, [own_sides]), *image.shape[1::-1])
         return pose if pose.present[0] else None
 

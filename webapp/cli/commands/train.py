@@ -1,5 +1,6 @@
 """`posemend train`: the trainers of the shipped models."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -13,7 +14,7 @@ _seed = click.option("--seed", type=click.IntRange(0), default=0, show_default=T
 _out = click.option(
     "-o", "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The .npz to write."
 )
-_STEPS = {"type": click.IntRange(10, 10**6), "show_default": True, "help": "Of 8 people each."}
+_steps = partial(click.option, "--steps", type=click.IntRange(10, 10**6), show_default=True, help="Of 8 people each.")
 
 
 @click.group()
@@ -35,7 +36,7 @@ def command() -> None:
     help="A further pose file, whose left and right are the observer's.",
 )
 @click.option("--upper-body", is_flag=True, help="Learn heads, arms and torsos alone, as MODEC's finder does.")
-@click.option("--steps", default=12_000, **_STEPS)
+@_steps(default=12_000)
 @_seed
 @_out
 def yang(
@@ -65,7 +66,7 @@ def yang(
 @command.command()
 @_labels
 @click.option("--modes", type=click.IntRange(2, 256), default=32, show_default=True, help="For each half body.")
-@click.option("--steps", default=4000, **_STEPS)
+@_steps(default=4000)
 @_seed
 @_out
 def modec(labels: tuple[Path, ...], modes: int, steps: int, seed: int, out: Path) -> None:
