@@ -21,7 +21,7 @@ from webapp.store import log
 from webapp.store.changes import Change
 from webapp.store.clips import people_of
 from webapp.store.imported import Arrival, label_changes, label_points, prediction_changes
-from webapp.store.long_edits import LongEdit
+from webapp.store.long_edits import LongEdit, take_back_unfinished
 from webapp.store.people_operations import newcomer
 from webapp.store.project import Project
 from webapp.store.skeletons import as_skeleton
@@ -33,7 +33,7 @@ _MAX_COORDINATE = 1e6
 _SAME_PERSON = 0.6
 """Two tracks are one person's if their joints are typically within this many torsos of each other."""
 _POSES_A_TURN = 256
-_PREDICTIONS_A_LABEL = 50
+_PREDICTIONS_A_LABEL = 20
 """How many predicted poses are stored in the time of one labelled one."""
 
 _Step = tuple[int, Arrival | None]
@@ -76,10 +76,10 @@ class LabelImport:
     def apply(self, author: str) -> tuple[Edit | None, dict[str, Any]]:
         """Make the edit; None if the clip has all of it already. Also returns the preview of what was done."""
         arrivals = self._arrivals()
+        take_back_unfinished(self.project, self.clip_id)  # or its labels would count as there, and later go
         with self.project.read() as session:
             chosen = self._plan(session, session.get_one(ClipRow, self.clip_id), arrivals)
         sender = log.Sender(author, "import", secrets.token_hex(16))
-        edit = LongEdit(self.project, sender, f"Import {name_parts(self.name)[1]}")
         ids = {track: person.id for track, person in chosen.items() if person}
         joining: list[Change] = []  # new people stay out of sight until the end
 
@@ -100,7 +100,7 @@ class LabelImport:
             return changes
 
         *parts, last = _turns({track: arrivals[track] for track in chosen})
-        try:
+        with LongEdit(self.project, sender, f"Import {name_parts(self.name)[1]}") as edit:
             for steps in parts:
                 with self.project.write() as session:
                     clip = session.get_one(ClipRow, self.clip_id)
@@ -110,9 +110,6 @@ class LabelImport:
                 clip = session.get_one(ClipRow, self.clip_id)
                 changes = changes_of(session, clip, last)
                 return edit.finish(session, clip, self._shown["frames"]["first"], joining + changes), self._shown
-        except BaseException:
-            edit.take_back()
-            raise
 
     def _arrivals(self) -> dict[int, Arrival]:
         """The file's poses by track, on the clip's frames and joints."""

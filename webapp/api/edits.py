@@ -13,6 +13,7 @@ from webapp.api.shapes import edit_shape
 from webapp.context import author, load_clip, services
 from webapp.store import log
 from webapp.store.inputs import Number, OnPerson, Strict, frames_in, person_in
+from webapp.store.long_edits import long_top, reverse_in_parts
 from webapp.store.operations import Operation
 from webapp.store.tables import ClipRow
 from webapp.team.callers import caller
@@ -50,9 +51,12 @@ def make_edit(clip_id: int, body: NewEdit) -> dict[str, Any]:
         edit = log.already_made(session, body.key)
         if edit and edit.clip_id != clip.id:
             raise InputError(f"{clip.name}: that `key` belongs to an edit of another clip")
-        if edit is None:
-            sender = log.Sender(author(), body.client, body.key, body.base)
+        sender = log.Sender(author(), body.client, body.key, body.base)
+        long = None if edit else long_top(session, clip, sender.author, body.operation.type)
+        if not (edit or long):
             edit = log.commit(session, clip, sender, _permitted(body.operation, session, clip))
+    if long:
+        edit, clip = reverse_in_parts(services().project, long, sender, body.operation.type)
     services().wake("live")
     if getattr(body.operation, "start", None):
         services().wake("poses")

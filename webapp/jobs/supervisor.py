@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from webapp.failures import Complaint
 from webapp.jobs import CHECK_SECONDS, CLUSTER_KINDS, DATABASE_VARIABLE, LANES
 from webapp.store import jobs
 from webapp.store.layers import pause_propagation
+from webapp.store.long_edits import take_back_unfinished
 from webapp.store.project import Project
 from webapp.store.tables import Job, Person
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 _MOST_FALSE_STARTS = 3
 _EXIT_SECONDS = 5
+_ABANDONED_SECONDS = 60
+"""An import that has not gone on for so long was killed, or met a full disk."""
 
 
 class Supervisor:
@@ -99,12 +103,15 @@ class Supervisor:
         return worker
 
     def _watch(self) -> None:
-        complaint = Complaint("Could not check on the background work")
+        complaint, due = Complaint("Could not check on the background work"), time.monotonic() + _ABANDONED_SECONDS
         while not self._stopping.is_set():
             try:
                 self._bury_the_dead()
                 for lane in self._lanes_with_work():
                     self._nudge(lane)
+                if time.monotonic() > due:
+                    due = time.monotonic() + _ABANDONED_SECONDS
+                    take_back_unfinished(self._project, idle_seconds=_ABANDONED_SECONDS)
                 complaint.withdraw()
             except Exception as error:
                 complaint.make(error)

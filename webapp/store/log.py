@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -52,13 +51,10 @@ def stack_tops(session: Session, clip: ClipRow, author: str) -> tuple[Edit | Non
 
 
 def reversal(session: Session, clip: ClipRow, author: str, kind: str) -> Draft:
-    """The author's next `undo` or `redo`. It is empty if there is none."""
+    """The author's next `undo` or `redo`. It is empty if there is none. For a long edit, see `long_edits`."""
     undo, redo = stack_tops(session, clip, author)
     top = undo if kind == "undo" else redo
-    if top is None:
-        return Draft("", None, [])
-    parts = session.scalars(select(Edit.changes).filter_by(part_of=top.key).order_by(Edit.revision))
-    return Draft(top.caption, top.frame, reverse([*chain.from_iterable(parts), *top.changes]), kind)
+    return Draft(top.caption, top.frame, reverse(top.changes), kind) if top else Draft("", None, [])
 
 
 def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edit | None:
@@ -66,7 +62,7 @@ def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edi
 
     If it would overwrite points that another client changed unseen, it is logged as a `conflict` and not applied.
     """
-    conflict = _overwrites_unseen(session, clip, sender, draft.changes)
+    conflict = overwrites_unseen(session, clip, sender, draft.changes)
     changes = rebase(session, clip, draft.changes) if conflict else perform(session, clip, draft.changes)
     if not (changes or draft.has_parts if draft.kind == "edit" else draft.caption):
         return None
@@ -99,7 +95,7 @@ def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edi
     return edit
 
 
-def _overwrites_unseen(session: Session, clip: ClipRow, sender: Sender, changes: Sequence[Change]) -> bool:
+def overwrites_unseen(session: Session, clip: ClipRow, sender: Sender, changes: Sequence[Change]) -> bool:
     if sender.base is None:
         return False
     others = select(Edit.changes).where(

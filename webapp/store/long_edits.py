@@ -4,7 +4,10 @@ It is made in parts, between which other edits get through. Each part is a row o
 and the edit's own row comes last. Parts without that row are taken back, so in the end it is whole or not at all.
 """
 
+import threading
+import time
 from collections.abc import Sequence
+from typing import Self
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, aliased
@@ -16,45 +19,98 @@ from webapp.store.project import Project
 from webapp.store.tables import ClipRow, Edit
 from webapp.store.team_work import note_edit
 
+_one_reversal = threading.Lock()
+"""A page that is reloaded sends its undo again, and that must wait for the first."""
+
 
 class LongEdit:
-    def __init__(self, project: Project, sender: log.Sender, caption: str) -> None:
-        self._project, self._sender, self._caption = project, sender, caption
+    """Use it in a `with` block, which takes the parts back if it fails."""
+
+    def __init__(self, project: Project, sender: log.Sender, caption: str, kind: str = "edit") -> None:
+        self._project, self._sender, self._caption, self._kind = project, sender, caption, kind
         self._parts = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error and self._parts:
+            _take_back(self._project, self._sender.key)
 
     def add_part(self, session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
         self._check_not_taken_back(session)
+        if log.overwrites_unseen(session, clip, sender := self._sender, changes):
+            raise InputError(f"{clip.name}: someone has just changed the same joints; look again first")
         if made := perform(session, clip, changes):
-            sender = self._sender
             note_edit(session, clip, sender.author)
             self._parts += 1
-            by = {"author": sender.author, "client": sender.client, "key": f"{sender.key}:{self._parts}"}
+            by = {"author": sender.author, "client": sender.client, "key": self._last_key}
             session.add(Edit(clip_id=clip.id, kind="part", part_of=sender.key, caption="", changes=made, **by))
 
     def finish(self, session: Session, clip: ClipRow, frame: int | None, changes: Sequence[Change]) -> Edit | None:
         self._check_not_taken_back(session)
-        draft = log.Draft(self._caption, frame, changes, has_parts=self._parts > 0)
+        draft = log.Draft(self._caption, frame, changes, self._kind, has_parts=self._parts > 0)
         return log.commit(session, clip, self._sender, draft)
 
-    def take_back(self) -> None:
-        take_back(self._project, self._sender.key)
+    @property
+    def _last_key(self) -> str:
+        return f"{self._sender.key:<64}:{self._parts}"  # longer than any that a sender may choose
 
     def _check_not_taken_back(self, session: Session) -> None:
-        if self._parts and not log.already_made(session, f"{self._sender.key}:{self._parts}"):
-            raise InputError(f"{self._caption}: a server's start or a restore broke it off; do it again")
+        if self._parts and not log.already_made(session, self._last_key):
+            raise InputError(
+                f"{self._caption}: another import, a server's start or a restore broke it off; do it again"
+            )
 
 
-def take_back_unfinished(project: Project) -> None:
-    """Call as a server starts."""
+def long_top(session: Session, clip: ClipRow, author: str, kind: str) -> Edit | None:
+    """The edit that this kind of operation would reverse, if that is an `undo` or `redo` of a long one."""
+    if kind not in ("undo", "redo"):
+        return None
+    top = log.stack_tops(session, clip, author)[kind == "redo"]
+    return top if top and session.scalar(select(Edit.revision).filter_by(part_of=top.key).limit(1)) else None
+
+
+def reverse_in_parts(project: Project, top: Edit, sender: log.Sender, kind: str) -> tuple[Edit | None, ClipRow]:
+    """Undo or redo a long edit, as another. Also returns the clip as it then is."""
+
+    def unchanged_clip(session: Session) -> ClipRow:
+        clip = session.get_one(ClipRow, top.clip_id)
+        if (now := long_top(session, clip, sender.author, kind)) is None or now.revision != top.revision:
+            raise InputError(f"{clip.name}: you made another edit meanwhile, so the {kind} was broken off")
+        return clip
+
+    with _one_reversal, LongEdit(project, sender, top.caption, kind) as edit:
+        with project.read() as session:
+            if made := log.already_made(session, sender.key):
+                return made, session.get_one(ClipRow, top.clip_id)
+            parts = session.scalars(select(Edit.revision).filter_by(part_of=top.key)).all()
+        take_back_unfinished(project, top.clip_id)  # such as an earlier try, which a full disk may have stopped
+        for revision in sorted([*parts, top.revision], reverse=True):
+            with project.write() as session:
+                edit.add_part(session, unchanged_clip(session), reverse(session.get_one(Edit, revision).changes))
+            project.give_way()
+        with project.write() as session:
+            return edit.finish(session, clip := unchanged_clip(session), top.frame, []), clip
+
+
+def take_back_unfinished(project: Project, clip_id: int | None = None, idle_seconds: float = 0) -> None:
+    """Those of one clip or of all, whose latest part is at least so old. One that is still under way stops."""
     whole = aliased(Edit)
     finished = select(whole.revision).where(whole.key == Edit.part_of).exists()
+    parts = select(Edit.part_of, Edit.clip_id, Edit.created_at).where(Edit.part_of > "", ~finished)
     with project.read() as session:
-        keys = session.scalars(select(Edit.part_of).where(Edit.part_of.is_not(None), ~finished).distinct()).all()
-    for key in keys:
-        take_back(project, str(key))
+        latest = {
+            key: made_at
+            for key, clip, made_at in session.execute(parts.order_by(Edit.created_at))
+            if clip_id in (None, clip)
+        }
+    for key, made_at in latest.items():
+        if not idle_seconds or made_at < time.time() - idle_seconds:
+            _take_back(project, str(key))
 
 
-def take_back(project: Project, key: str) -> None:
+def _take_back(project: Project, key: str) -> None:
     """Reverse the parts from the last, but leave each point that someone has set since."""
     while True:
         with project.write() as session:

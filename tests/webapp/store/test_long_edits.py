@@ -10,7 +10,9 @@ from tests.webapp.making import NUMBERED_FRAMES, WRIST, flat_track
 from webapp import label_import
 from webapp.context import author
 from webapp.import_request import ImportRequest
+from webapp.store import log
 from webapp.store.long_edits import LongEdit, take_back_unfinished
+from webapp.store.tables import ClipRow
 
 
 @pytest.fixture
@@ -54,7 +56,7 @@ def test_one_that_is_cut_off_is_taken_back_but_for_the_clicks_made_meanwhile(
         raise OSError("no space")
 
     if killed:
-        monkeypatch.setattr(LongEdit, "take_back", lambda self: None)
+        monkeypatch.setattr(LongEdit, "__exit__", lambda *_: None)
     with pytest.raises(OSError, match="no space"):
         importing(between=click_and_fail)
     assert (clip.shown().x == 7).any() == killed
@@ -67,3 +69,33 @@ def test_one_that_a_starting_server_took_back_does_not_go_on(project, clip, impo
     with pytest.raises(InputError, match="do it again"):
         importing(between=lambda: take_back_unfinished(project))
     assert not np.isfinite(clip.shown().x).any()
+
+
+def test_its_undo_takes_turns_too_and_stops_short_of_an_unseen_click(project, clip, importing, monkeypatch):
+    def click_once():
+        monkeypatch.setattr(project, "give_way", lambda: None)
+        with project.write() as session:
+            change = {"what": "points", "person": clip.person, "frame": 0, "after": {"7": [1, 2, 2, "placed", "other"]}}
+            log.commit(
+                session,
+                session.get_one(ClipRow, clip.id),
+                log.Sender("other", "tab", "key"),
+                log.Draft("", 0, [change]),
+            )
+
+    edit, _ = importing(between=lambda: None)
+    monkeypatch.setattr(project, "give_way", click_once)
+    assert "same joints" in clip.api.refusal(f"{clip.path}/edits", operation={"type": "undo"}, base=edit.revision)
+    assert (clip.shown().x != 7).sum() == 1 and len(clip.people()) == 2
+    undone = clip.send({"type": "undo"}, key="the-same-key")
+    assert clip.send({"type": "undo"}, key="the-same-key") == undone
+    assert not np.isfinite(clip.shown().x).any() and clip.state()["redo"] == undone
+
+
+def test_importing_again_after_a_kill_gives_the_whole_for_good(project, clip, importing, monkeypatch):
+    monkeypatch.setattr(LongEdit, "__exit__", lambda *_: None)
+    with pytest.raises(ZeroDivisionError):
+        importing(between=lambda: 1 / 0)
+    importing(between=lambda: take_back_unfinished(project, idle_seconds=3600))
+    take_back_unfinished(project)
+    assert (clip.shown().x == 7).all()
