@@ -11,6 +11,7 @@ from flask import current_app
 from pydantic.json_schema import models_json_schema
 from werkzeug.routing import Rule
 
+from posecore.metrics import REPORT_FILES
 from webapp.api.openapi.answers import Failure
 from webapp.api.openapi.routes import ANSWERS, FILE_BODIES, Files
 from webapp.security import CSRF_HEADER
@@ -28,6 +29,7 @@ _ERRORS = {
     503: "The disk or the database failed",
 }
 _ONLY_FROM = {409: {"edits.make_edit"}, 429: {"accounts.log_in", "accounts.change_password"}}
+_PATH_TEXTS: dict[str, dict[str, Any]] = {"name": {"enum": [*REPORT_FILES]}, "upload": {"pattern": "^[0-9a-f]{16}$"}}
 _BYTES = {"schema": {"type": "string", "format": "binary"}}
 _SCHEMAS = "#/components/schemas/"
 
@@ -69,16 +71,21 @@ def _describe(operation: dict[str, Any], route: Rule, method: str) -> None:
     if "requestBody" in operation:
         operation["requestBody"]["required"] = True
     for parameter in operation["parameters"]:
-        if parameter["in"] == "path" and parameter["schema"]["type"] == "integer":
-            parameter["schema"]["minimum"] = 0
+        if parameter["in"] == "path":
+            is_number = parameter["schema"]["type"] == "integer"
+            parameter["schema"] |= {"minimum": 0} if is_number else _PATH_TEXTS.get(parameter["name"], {})
     if route.endpoint in ANSWERS:
         status, model = ANSWERS[route.endpoint]
-        content = dict.fromkeys(model, _BYTES) if isinstance(model, Files) else _json(model)
+        content = _files(model) if isinstance(model, Files) else _json(model)
         operation["responses"] = {str(status): {"description": "Done", "content": content}} | {
             str(code): {"description": cause, "content": _json(Failure)}
             for code, cause in _ERRORS.items()
             if route.endpoint in _ONLY_FROM.get(code, [route.endpoint]) and (method != "GET" or code not in (400, 413))
         }
+
+
+def _files(kinds: Files) -> dict[str, Any]:
+    return {kind: {"schema": {"type": "object"}} if kind == "application/json" else _BYTES for kind in kinds}
 
 
 def _json(model: type) -> dict[str, Any]:

@@ -4,11 +4,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from webapp.api.openapi.team_answers import Assignment, Comment
+from webapp.api.openapi.team_answers import Assignment, Comment, Two
 from webapp.store.inputs import Layer
 
-Span = tuple[int, int]
-Place = tuple[float | None, float | None]
+Place = Two[float | None]
 
 
 class Nothing(BaseModel):
@@ -56,8 +55,8 @@ class NamedJoint(BaseModel):
 class Skeleton(BaseModel):
     name: str
     joints: list[NamedJoint]
-    bones: list[tuple[int, int]] = Field(description="Pairs of places in `joints`.")
-    mirror_pairs: list[tuple[int, int]] = Field(description="Places in `joints`, left then right.")
+    bones: list[Two[int]] = Field(description="Pairs of places in `joints`.")
+    mirror_pairs: list[Two[int]] = Field(description="Places in `joints`, left then right.")
 
 
 class Clip(BaseModel):
@@ -69,7 +68,7 @@ class Clip(BaseModel):
     frames: int
     fps: float
     stride: int
-    trim: Span
+    trim: Two[int]
     deleted: bool
     blind_pass_of: int | None
     reviewed: int = Field(description="Poses whose joints are all a person's.")
@@ -118,8 +117,8 @@ class Block(BaseModel):
 class Person(BaseModel):
     id: int
     number: int
-    away: list[Span]
-    stale: list[Span]
+    away: list[Two[int]]
+    stale: list[Two[int]]
     propagating: bool
     neighbours_pending: bool
     layers: dict[Layer, Run]
@@ -253,7 +252,7 @@ class ImportPreview(BaseModel):
     question: Question | None
     format: str = ""
     read: dict[Literal["poses", "points"], int] = {}
-    joints: list[tuple[str, str | None]] = Field([], description="Each joint of the file, and the clip's for it.")
+    joints: list[Two[str | None]] = Field([], description="Each joint of the file, and the clip's for it.")
     clip_joints: list[str] = []
     notes: list[str] = []
     kind: str = ""
@@ -275,7 +274,7 @@ class VideoState(BaseModel):
 
 class Learnt(BaseModel):
     file: str | None
-    joints: list[tuple[int, str]]
+    joints: list[Two[int | str]]
     learnt_from: list[int]
     held_out: list[int]
     poses: int
@@ -307,5 +306,5 @@ class LiveTracker(BaseModel):
 
 
 class LivePose(BaseModel):
-    joints: dict[str, tuple[float, float, float]] | None = Field(description="By name: x, y and its chance.")
+    joints: dict[str, list[float]] | None = Field(description="By name: x, y and its chance.")
     tracker: str

@@ -1,11 +1,14 @@
 """What the routes of accounts and teams answer. Times are seconds since 1970."""
 
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
 from webapp.team.roles import Role
 
+_Item = TypeVar("_Item")
+Two = Annotated[list[_Item], Field(min_length=2, max_length=2)]
+"""Not a tuple, whose `prefixItems` many tools misread."""
 Status = Literal["working", "submitted", "sent_back", "approved"]
 
 
@@ -102,7 +105,7 @@ class JointAgreement(BaseModel):
 
 class PoseAgreement(BaseModel):
     frame: int
-    people: tuple[int, int] = Field(description="The person's id in the clip, and in the pass.")
+    people: Two[int] = Field(description="The person's id in the clip, and in the pass.")
     oks: float
 
 
