@@ -45,8 +45,9 @@ class CommentChange(Strict):
 def assigned_clips(session: Session, clips: Sequence[ClipRow]) -> list[dict[str, Any]]:
     """The clips' shapes, each with its `assignment`."""
     ids = [clip.id for clip in clips]
-    near = select(Assignment).where(Assignment.clip_id.between(min(ids, default=0), max(ids, default=0)))
-    found = {one.clip_id: assignment_shape(one) for one in session.scalars(near)}
+    few = len(ids) <= 1000  # a statement takes only so many values
+    wanted = select(Assignment).where(Assignment.clip_id.in_(ids)) if few else select(Assignment)
+    found = {one.clip_id: assignment_shape(one) for one in session.scalars(wanted)}
     return [clip_shape(clip) | {"assignment": found.get(clip.id)} for clip in clips]
 
 
