@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from posecore.detect.base import Detector, Sighting, different_people
+from posecore.detect.base import SAME_PERSON_OVERLAP, Detector, Sighting, different_people, overlap
 from posecore.detect.modec.body import PARTS, part_weights
 from posecore.detect.modec.model import SHIPPED_FINDER
 from posecore.detect.part_model import load_part_model
@@ -17,6 +17,8 @@ from posecore.detect.yang import YangDetector
 from posecore.features.view import View
 from posecore.skeleton import UPPER7, YANG26
 
+SIZE_WEIGHT = 0.9
+"""The score that twice the size is worth, where the two models see the same person."""
 _KNEES = np.array([YANG26.index("left_knee"), YANG26.index("right_knee")])
 _UPPER_HALF = part_weights(YANG26)
 _SHARED = _UPPER_HALF * (_UPPER_HALF == 1)
@@ -36,11 +38,10 @@ class Finder:
 
     def search(self, image: np.ndarray, people: int) -> list[Sighting]:
         with_legs = self._with_legs(image, self.whole.search(image, people))
-        return different_people([*self.upper.search(image, people), *with_legs], people)
+        return _merged(self.upper.search(image, people), with_legs, people)
 
     def scan(self, image: np.ndarray, box: np.ndarray, part_sizes: Sequence[float], people: int) -> list[Sighting]:
-        upper, with_legs = self.scans(image, box, part_sizes, people)
-        return different_people([*upper, *with_legs], people)
+        return _merged(*self.scans(image, box, part_sizes, people), people)
 
     def scans(
         self, image: np.ndarray, box: np.ndarray, part_sizes: Sequence[float], people: int
@@ -81,6 +82,16 @@ class Finder:
             for one in wholes
             if one.xy[_KNEES, 1].mean() < len(image)
         ]
+
+
+def _merged(upper: Sequence[Sighting], with_legs: Sequence[Sighting], people: int) -> list[Sighting]:
+    """A small whole body inside a larger upper one is usually imagined in that person's clothes."""
+
+    def imagined(one: Sighting) -> bool:
+        around = (other for other in upper if overlap(one.box, other.box) > SAME_PERSON_OVERLAP)
+        return any(other.score + SIZE_WEIGHT * np.log2(other.part_size / one.part_size) > one.score for other in around)
+
+    return different_people([*upper, *(one for one in with_legs if not imagined(one))], people)
 
 
 @cache
