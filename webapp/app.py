@@ -91,7 +91,7 @@ def create_app(project: Project, wake: Callable[..., None], exposure: Exposure |
     return app
 
 
-def _described(spec: dict[str, Any]) -> dict[str, Any]:
+def _described(spec: Any) -> dict[str, Any]:
     from webapp.api.openapi import complete  # its many models are slow to load
 
     return complete(spec)

@@ -38,7 +38,7 @@ def agreement(first: Sequence[Poses], second: Sequence[Poses]) -> Agreement:
     present = [np.array([track.present for track in tracks]) for tracks in (first, second)]
     frames, people, similarities, unpaired = [], [], [], 0
     for frame in np.flatnonzero(present[0].any(axis=0) & present[1].any(axis=0)):
-        ours, theirs = (np.flatnonzero(there[:, frame]) for there in present)
+        ours, theirs = (np.flatnonzero(there[:, frame]).tolist() for there in present)
         a, b = np.array([first[i].xy[frame] for i in ours]), np.array([second[i].xy[frame] for i in theirs])
         similarity = _similarity(a[:, None], b[None], spread)
         for i, j in zip(*linear_sum_assignment(np.nanmean(similarity, axis=2), maximize=True), strict=True):

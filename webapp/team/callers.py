@@ -61,7 +61,7 @@ def keep_sessions(app: APIFlask, project: Project, exposure: Exposure) -> None:
     def holding(kind: Literal["session", "token"], secret: str) -> Caller | None:
         with project.engine.connect() as connection:
             holder = team_accounts.holder_of(connection, kind, secret)
-        return holder and Caller(holder.id, holder.name, holder.role, kind, secret)
+        return Caller(holder.id, holder.name, holder.role, kind, secret) if holder else None
 
     def by_token(request: Request) -> Caller | None:
         given = request.authorization

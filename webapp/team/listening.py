@@ -54,7 +54,7 @@ def http_server(app: APIFlask, listener: socket.socket, exposure: Exposure, **op
     return server
 
 
-def _vet(app: APIFlask, parser: HTTPRequestParser) -> None:
+def _vet(app: APIFlask, parser: Any) -> None:
     """Put the headers alone through the app's checks, and either refuse the body or allow the route's limit."""
     environ = {
         "REQUEST_METHOD": parser.command,
@@ -81,6 +81,6 @@ class _Refusal(Error):
         super().__init__(str(error.message))
         self.code = error.status_code
 
-    def to_response(self, ident: str | None = None) -> tuple[str, list[tuple[str, str]], bytes]:
+    def to_response(self, ident: str | None = None) -> Any:
         status = f"{self.code} {HTTP_STATUS_CODES[self.code]}"
         return status, [("Content-Type", "application/json")], orjson.dumps({"message": self.body})

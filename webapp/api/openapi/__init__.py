@@ -35,7 +35,7 @@ _SCHEMAS = "#/components/schemas/"
 
 
 def complete(spec: dict[str, Any]) -> dict[str, Any]:
-    models = [Failure, *(model for _, model in ANSWERS.values() if not isinstance(model, Files))]
+    models: list[Any] = [Failure, *(model for _, model in ANSWERS.values() if not isinstance(model, Files))]
     _, found = models_json_schema([(model, "serialization") for model in models], ref_template=_SCHEMAS + "{model}")
     requests = {name: schema for name, schema in spec["components"]["schemas"].items() if not name.endswith("Error")}
     cookie = current_app.config["SESSION_COOKIE_NAME"]
