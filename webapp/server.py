@@ -13,16 +13,17 @@ from pathlib import Path
 from posecore.errors import InputError
 from webapp.app import create_app
 from webapp.jobs.supervisor import Supervisor
-from webapp.pauses import keep_pauses_short, saves_first
+from webapp.pauses import keep_pauses_short
 from webapp.store import jobs
 from webapp.store.long_edits import take_back_unfinished
 from webapp.store.project import Project
 from webapp.team.exposure import Exposure
 from webapp.team.listening import http_server
+from webapp.turnstile import Turnstile
 
 DEFAULT_PORTS = range(8740, 8760)
-_THREADS = 64
-"""Each open editor may keep one waiting for news, and a save must find one free."""
+_THREADS = 100
+"""Each open editor may keep a few waiting, and a save must find one free."""
 _DAY = 24 * 3600
 
 
@@ -48,7 +49,7 @@ def serve(
         supervisor = Supervisor(project, scheduler)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page's burst of requests is no cause to warn
         app = create_app(project, supervisor.wake, exposure)
-        app.wsgi_app = saves_first(app.wsgi_app)  # type: ignore[method-assign]
+        app.wsgi_app = Turnstile(app.wsgi_app)  # type: ignore[method-assign]
         server = http_server(
             app,
             listener,

@@ -40,7 +40,7 @@ class Watch:
                 for changed, (clip_id, version) in waiting.items():
                     if now.get(clip_id) != version:
                         changed.set()
-            time.sleep(_LOOK_SECONDS)
+            time.sleep(_LOOK_SECONDS * min(len(waiting), 4))  # in a crowd, the worker is slower to answer anyway
 
     def _still_waiting(self) -> dict[threading.Event, tuple[int, int]]:
         with self._lock:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from apiflask import APIBlueprint
+from flask import request
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -23,6 +24,7 @@ from webapp.store.team_work import clips_of
 from webapp.store.values import AWAY
 from webapp.team.callers import caller
 from webapp.team.roles import allow
+from webapp.turnstile import standing_aside
 
 _LONGEST_WAIT = 0.5
 
@@ -97,7 +99,8 @@ def _await_change(clip_id: int, version: int) -> None:
     with services().project.read() as session:
         clip = load_clip(session, clip_id, even_deleted=True)
     if clip.version == version:
-        services().watch.await_change(clip.id, version, _LONGEST_WAIT)
+        with standing_aside(request.environ):
+            services().watch.await_change(clip.id, version, _LONGEST_WAIT)
 
 
 def _person(session: Session, person: Person, since: int) -> dict[str, Any]:

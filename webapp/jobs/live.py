@@ -1,8 +1,10 @@
 """Keeping the propagated layer fresh: the frames beside an edit at once, and the rest when the labeller pauses."""
 
+import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from sqlalchemy import select
@@ -34,6 +36,7 @@ _DRAG_SECONDS = 2.0
 """How long they wait for an edit that was announced."""
 _PIECE = 60
 """Frames that are worked out and stored at a time."""
+_CROWD = 4
 _PEOPLE_KEPT = 32
 _EDITS_TOLD_APART = 8
 """With more separate edits than this waiting, all between the first and the last is taken as stale."""
@@ -222,7 +225,17 @@ def _most_urgent(project: Project) -> Person | None:
     with project.read() as session:
         waiting = select(Person).where(Person.stale_since.is_not(None)).order_by(Person.stale_since.desc())
         people = session.scalars(waiting.limit(100)).all()
-    return next((person for person in people if person.edited), people[0] if people else None)
+    edited = [person for person in people if person.edited]
+    if len({person.clip_id for person in edited}) >= _CROWD:
+        _yield_to_the_server()
+    return next(iter(edited or people), None)
+
+
+@cache
+def _yield_to_the_server() -> None:
+    """A team's edits can keep this worker busy without end, and their saves matter more."""
+    if hasattr(os, "nice"):
+        os.nice(7)
 
 
 def _give_way(project: Project, inbox: Inbox, served: Person | None) -> Progress:

@@ -1,11 +1,12 @@
 """The project's choice of tracker, and the part models that it has learnt."""
 
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 from sqlalchemy.orm import Session
 
-from posecore.skeleton import YANG26, joint_weights
+from posecore.skeleton import YANG26, Skeleton, joint_weights
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, SettingRow, SkeletonRow
 
@@ -62,7 +63,12 @@ def model_for(session: Session, clip: ClipRow) -> Learnt | None:
 
 def is_human(skeleton: SkeletonRow) -> bool:
     """Whether the shipped detectors know any of its joints."""
-    return bool(joint_weights(YANG26, as_skeleton(skeleton)).any())
+    return _shares_joints(as_skeleton(skeleton))
+
+
+@lru_cache(64)
+def _shares_joints(skeleton: Skeleton) -> bool:
+    return bool(joint_weights(YANG26, skeleton).any())
 
 
 def detectable(session: Session, clip: ClipRow) -> bool:

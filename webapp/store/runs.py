@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from posecore.poses import ABSENT, Poses
 from posecore.skeleton import Skeleton
-from webapp.store.skeletons import as_skeleton
+from webapp.store.skeletons import as_skeleton, shared_skeleton
 from webapp.store.tables import BLOCK, Person, Run, RunBlock
 
 LAYERS = ("tracked", "imported", "corrected", "propagated")
@@ -101,7 +101,7 @@ def read_said(session: Session, run: Run, frames: range) -> tuple[Poses, np.ndar
     blocks = blocks_of(frames)
     part = _records(session, run, blocks)[frames.start - blocks.start * BLOCK :][: len(frames)]
     said = part["state"] != _SILENT
-    skeleton = Skeleton(
+    skeleton = shared_skeleton(
         run.skeleton["name"], tuple(run.skeleton["joints"]), tuple((a, b) for a, b in run.skeleton["bones"])
     )
     poses = Poses(

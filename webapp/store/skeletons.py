@@ -1,5 +1,7 @@
 """The project's skeletons: the presets that it has used, and its own."""
 
+from functools import lru_cache
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -7,10 +9,15 @@ from posecore.errors import InputError
 from posecore.skeleton import PRESETS, Skeleton
 from webapp.store.tables import SkeletonRow
 
+shared_skeleton = lru_cache(64)(Skeleton)
+"""A skeleton works out its mirror pairs and the like once, which helps only if every request gets the same one."""
+
 
 def as_skeleton(row: SkeletonRow) -> Skeleton:
     place = {joint_id: index for index, joint_id in enumerate(row.joint_ids)}
-    return Skeleton(row.name, tuple(name for _, name in row.joints), tuple((place[a], place[b]) for a, b in row.bones))
+    return shared_skeleton(
+        row.name, tuple(name for _, name in row.joints), tuple((place[a], place[b]) for a, b in row.bones)
+    )
 
 
 def as_row(skeleton: Skeleton) -> SkeletonRow:

@@ -1,0 +1,67 @@
+"""Who waits for whom in the server."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from servers import PATIENCE_SECONDS, eventually
+
+from tests.webapp.making import WRIST
+from webapp import turnstile
+from webapp.watching import Watch
+
+
+@pytest.fixture
+def send(monkeypatch):
+    """Starts a request, which runs until its event is set. `send.begun` names those that were let in."""
+    monkeypatch.setattr(turnstile, "_LEASE_SECONDS", PATIENCE_SECONDS)
+    ends = []
+
+    def app(environ, end):
+        send.begun.append(environ["PATH_INFO"])
+        end.wait()
+
+    def send(method, path):
+        ends.append(threading.Event())
+        pool.submit(gate, {"REQUEST_METHOD": method, "PATH_INFO": path}, ends[-1])
+        return ends[-1]
+
+    send.begun, gate = [], turnstile.Turnstile(app)
+    with ThreadPoolExecutor(8) as pool:
+        yield send
+        for end in ends:
+            end.set()
+
+
+def test_a_save_passes_the_requests_that_wait_and_keeps_them_waiting(send):
+    reads = [send("GET", "/poses") for _ in range(4)]
+    eventually(lambda: len(send.begun) == 4)
+    send("GET", "/late")
+    save = send("POST", "/edits")
+    eventually(lambda: "/edits" in send.begun)
+    for read in reads:
+        read.set()
+    send("POST", "/second/edits").set()
+    eventually(lambda: "/second/edits" in send.begun)
+    assert "/late" not in send.begun
+    save.set()
+    eventually(lambda: "/late" in send.begun)
+
+
+def test_slow_requests_shut_nobody_out(send, monkeypatch):
+    monkeypatch.setattr(turnstile, "_LEASE_SECONDS", 0.01)
+    send("POST", "/edits")
+    for _ in range(7):
+        send("GET", "/scores")
+    eventually(lambda: len(send.begun) == 8)
+
+
+def test_each_page_is_woken_by_its_own_clip(project, clip, sample):
+    watch = Watch(project)
+    with ThreadPoolExecutor(2) as pool:
+        waits = [pool.submit(watch.await_change, c.id, c.state()["version"], PATIENCE_SECONDS) for c in (clip, sample)]
+        clip.label(0, {WRIST: (1, 2)})
+        waits[0].result(PATIENCE_SECONDS / 2)
+        assert not waits[1].done()
+        sample.label(0, {WRIST: (1, 2)})
+        waits[1].result(PATIENCE_SECONDS / 2)
