@@ -165,7 +165,7 @@ def spacings(shared: Path, network: Aimed | None) -> None:
             if scored.any():
                 rows = np.flatnonzero(among)
                 frames, track = range(rows[0], rows[-1] + 1), keys.copy()
-                sighted = follow_keys(person.clip, network, keys) if network else None
+                sighted = follow_keys(person.clip, network, [keys])[0] if network else None
                 guide = None if sighted is None else with_offsets(sighted, keys)
                 weights = unseen_weights(person.group)
                 track[rows] = propagate_frames(person.clip, keys, frames, guide, sighted=sighted, weights=weights)

@@ -1,6 +1,7 @@
 """Propagating everyone in a pose file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,20 +17,29 @@ from posecore.track import Start, track_people
 from posecore.track.offsets import with_offsets
 from posecore.video import Clip
 
+_FOLLOWING_SHARE = 0.6
 _LEAST_FOR_NETWORK = 4
 """Labelled joints that a pose network must know. An animal has a neck too."""
 
 
 def follow_keys(
-    clip: Clip, detector: Detector, keys: Track, method: str = "local", progress: Progress = no_progress
-) -> Track | None:
-    """The detector's track of the labelled person, on their skeleton; None if it does not know such a body."""
-    labelled = np.array(keys.skeleton.joints)[keys.state.any(axis=0)]
-    known = sum(detector.joints.index(joint) is not None for joint in labelled.tolist())
-    if known < (_LEAST_FOR_NETWORK if isinstance(detector, Aimed) else 1):
-        return None
-    found = track_people(clip, detector, method=method, starts=[Start.from_keys(keys, every=True)], progress=progress)
-    return found[0].as_skeleton(keys.skeleton) if found else None
+    clip: Clip, detector: Detector, people: Sequence[Track], method: str = "local", progress: Progress = no_progress
+) -> list[Track | None]:
+    """The detector's track of each labelled person, on their skeleton; None for a body that it does not know.
+
+    They are followed together, so that each keeps off the others.
+    """
+
+    def is_known(keys: Track) -> bool:
+        labelled = np.array(keys.skeleton.joints)[keys.state.any(axis=0)].tolist()
+        known = sum(detector.joints.index(joint) is not None for joint in labelled)
+        return known >= (_LEAST_FOR_NETWORK if isinstance(detector, Aimed) else 1)
+
+    known = list(filter(is_known, people))
+    starts = [Start.from_keys(keys, every=True) for keys in known]
+    tracks = track_people(clip, detector, method=method, starts=starts, progress=progress) if known else []
+    found = dict(zip(known, tracks, strict=False))
+    return [found[keys].as_skeleton(keys.skeleton) if keys in found else None for keys in people]
 
 
 def propagate_people(
@@ -51,12 +61,13 @@ def propagate_people(
     people = {number: keys for number, keys in labels.tracks(len(clip)).items() if keys.present.any()}
     if not people:
         raise InputError(f"{labels.name}: it holds no labelled joint to start from")
-    tracks = {}
-    for place, (number, keys) in enumerate(people.items()):
-        own = between(progress, place / len(people), (place + 1) / len(people))
-        gone = implied_absence(keys)
-        sighted = follow_keys(clip, network, keys, progress=between(own, 0, 0.6)) if network else None
-        filling = own if sighted is None else between(own, 0.6, 1)
+    tracks, everyone = {}, list(people.values())
+    sightings: list[Track | None] = [None] * len(people)
+    if network:
+        sightings = follow_keys(clip, network, everyone, progress=between(progress, 0, _FOLLOWING_SHARE))
+    stages = pairwise(np.linspace(_FOLLOWING_SHARE if network else 0, 1, len(people) + 1))
+    for (number, keys), sighted, stage in zip(people.items(), sightings, stages, strict=True):
+        gone, filling = implied_absence(keys), between(progress, *stage)
         guide = None if sighted is None else with_offsets(sighted, keys)
         if guide is None and find_guide and Sources.of(keys, range(len(keys)), gone).remote.any():
             guide = find_guide(keys)

@@ -8,7 +8,6 @@ import numpy as np
 
 from posecore.detect.base import CLEAR, Aimed, Sighting
 from posecore.detect.parts import parents_of
-from posecore.features.filter_bank import SIDE
 from posecore.features.view import View
 from posecore.poses import Track
 from posecore.progress import Progress
@@ -26,7 +25,7 @@ _GUESS = 0.3
 """How much of its chances a pose keeps on a frame on which it was not seen."""
 _ASTRAY = 1.5
 """Part sizes from the expected pose, for most joints, at which a look has found something else."""
-_FLOW_MARGIN, _FLOW_CELLS = 2, 50
+_FLOW_MARGIN, _FLOW_CELLS, _FLOW_CELLS_A_PART = 1, 40, 4
 
 
 def glance_through(
@@ -101,5 +100,5 @@ class _Glancer:
         if frame + 1 not in images:
             return None
         xy, size = self.expected.xy[frame], self.expected.part_size[frame]
-        view = View.around(xy, max(size / SIDE, np.ptp(xy, axis=0).max() / _FLOW_CELLS), _FLOW_MARGIN)
+        view = View.around(xy, max(size / _FLOW_CELLS_A_PART, np.ptp(xy, axis=0).max() / _FLOW_CELLS), _FLOW_MARGIN)
         return Motion.of_poses(view, images[frame], images[frame + 1], self.expected.xy[frame + 1] - xy, size)

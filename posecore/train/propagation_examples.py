@@ -100,7 +100,7 @@ def _sighted(images: list[np.ndarray], fps: float, track: Track, network: Detect
     keys, labelled = Track.empty(track.skeleton, len(track)), np.flatnonzero(track.present)
     given = labelled[::10] if keyed else labelled[:1]
     keys[given] = track[given]
-    return follow_keys(MemoryClip(images, fps), network, keys)
+    return follow_keys(MemoryClip(images, fps), network, [keys])[0]
 
 
 def _thinned(sighted: Track, rng: np.random.Generator) -> Track:

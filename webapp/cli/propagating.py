@@ -31,7 +31,7 @@ class Propagating:
 
             def find_guide(keys: Track) -> Track | None:
                 tracker = named or choose_tracker(clip, [Start.from_keys(keys)])
-                return follow_keys(clip, detector or tracker.load(), keys, tracker.method)
+                return follow_keys(clip, detector or tracker.load(), [keys], tracker.method)[0]
 
             filled = propagate_people(
                 clip,

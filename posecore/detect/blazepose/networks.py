@@ -10,6 +10,7 @@ from typing import Self
 
 import cv2
 import numpy as np
+from numba import njit
 
 from posecore.detect.blazepose.runtime import Model
 from posecore.detect.blazepose.weights import Weights
@@ -43,8 +44,9 @@ _ANCHORS = np.concatenate(
 )
 _SAME_HEAD = 0.3
 _DIM = 110
-_WINDOW = np.arange(-3, 4)
-_CELLS = np.arange(_HEAT_SIDE, dtype=np.float32) / _HEAT_SIDE
+_ORDERS = np.arange(len(LANDMARKS)), LANDMARKS.mirror_order
+_WINDOW = 3
+"""Cells on each side of a peak that count towards its middle."""
 _PULL = 12
 """The log odds that a peak loses by lying a crop's side from the regressed place."""
 
@@ -101,21 +103,44 @@ class Look:
     visibility: np.ndarray
     """(landmarks,) log odds of not being hidden."""
     heat: np.ndarray
-    """(64, 64, landmarks) log odds over the crop."""
+    """(64, 64, 39) log odds over the crop, with its own sides."""
 
     def peaks(self) -> tuple[np.ndarray, np.ndarray]:
         """The middle of each heatmap's best peak, and its height as a chance.
 
         MediaPipe only refines the regressed place. The heatmaps are right more often, so here it just breaks ties.
         """
-        off = np.square(_CELLS[:, None, None] - self.crop.to_shares(self.regressed).astype(np.float32))
-        odds = self.heat - _PULL * np.sqrt(off[:, None, :, 1] + off[None, :, :, 0])
-        row, column = np.divmod(odds.reshape(-1, len(LANDMARKS)).argmax(axis=0)[:, None, None], _HEAT_SIDE)
-        x, y = (cells.clip(0, _HEAT_SIDE - 1) for cells in (column + _WINDOW, row + _WINDOW[:, None]))
-        chances = sigmoid(self.heat[y, x, np.arange(len(LANDMARKS))[:, None, None]])
-        weights = chances**2 + 1e-12
-        middles = np.stack([(weights * _CELLS[axis]).sum(axis=(1, 2)) for axis in (x, y)], axis=1)
-        return self.crop.to_pixels(middles / weights.sum(axis=(1, 2))[:, None]), chances.max(axis=(1, 2))
+        middles, heights = _peaks(self.heat, self.crop.to_shares(self.regressed)[self._order])
+        return self.crop.to_pixels(middles[self._order]), heights[self._order]
+
+    @property
+    def _order(self) -> np.ndarray:
+        return _ORDERS[self.crop.mirrored]
+
+
+@njit(cache=True, nogil=True)
+def _peaks(heat: np.ndarray, regressed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In shares of the crop."""
+    side, count = len(heat), len(regressed)
+    best, cells = np.full(count, -np.inf), np.zeros((count, 2), np.int64)
+    for row, column, n in np.ndindex(side, side, count):
+        if heat[row, column, n] > best[n]:
+            off = math.hypot(column / side - regressed[n, 0], row / side - regressed[n, 1])
+            odds = heat[row, column, n] - _PULL * off
+            if odds > best[n]:
+                best[n], cells[n, 0], cells[n, 1] = odds, column, row
+    middles, heights = np.zeros((count, 2)), np.zeros(count)
+    for n in range(count):
+        total = 0.0
+        for row in range(max(cells[n, 1] - _WINDOW, 0), min(cells[n, 1] + _WINDOW + 1, side)):
+            for column in range(max(cells[n, 0] - _WINDOW, 0), min(cells[n, 0] + _WINDOW + 1, side)):
+                chance = 0.5 + 0.5 * math.tanh(heat[row, column, n] / 2)
+                weight = chance**2 + 1e-12
+                middles[n, 0] += weight * column / side
+                middles[n, 1] += weight * row / side
+                heights[n], total = max(heights[n], chance), total + weight
+        middles[n, 0], middles[n, 1] = middles[n, 0] / total, middles[n, 1] / total
+    return middles, heights
 
 
 def sigmoid(odds: np.ndarray) -> np.ndarray:
@@ -161,10 +186,5 @@ class Networks:
     def look(self, image: np.ndarray, crop: Crop, retouch: Retouch | None = None) -> Look:
         picture = crop.picture(image, _LANDMARK_SIDE, cv2.BORDER_REPLICATE)
         values, presence, heat = self._landmarks.run(_lit(retouch(crop, picture) if retouch else picture), 0)
-        order = _MIRROR if crop.mirrored else slice(len(LANDMARKS))
-        values = values.reshape(-1, 5)[order]
-        regressed = crop.to_pixels(values[:, :2] / _LANDMARK_SIDE)
-        return Look(crop, float(presence[0]), regressed, values[:, 3], heat[..., order])
-
-
-_MIRROR = LANDMARKS.mirror_order
+        values = values.reshape(-1, 5)[_ORDERS[crop.mirrored]]
+        return Look(crop, float(presence[0]), crop.to_pixels(values[:, :2] / _LANDMARK_SIDE), values[:, 3], heat)

@@ -55,4 +55,4 @@ def test_some_frames_are_what_they_are_in_the_whole_track_also_on_a_walk_backwar
 
 def test_the_network_is_not_set_on_an_animal(network):
     names = ("neck", "left_ear", "right_ear", *(f"paw_{number}" for number in range(11)))
-    assert follow_keys(CLIP, network, replace(KEYS, skeleton=Skeleton("dog", names))) is None
+    assert follow_keys(CLIP, network, [replace(KEYS, skeleton=Skeleton("dog", names))]) == [None]
