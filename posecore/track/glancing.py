@@ -24,7 +24,7 @@ _LOOKS = 2
 _GUESS = 0.3
 """How much of its chances a pose keeps on a frame on which it was not seen."""
 _ASTRAY = 1.5
-"""Part sizes from the expected pose, for most joints, at which a look has found something else."""
+"""Part sizes from the expected pose, for nearly all joints, at which a look has found something else."""
 _FLOW_MARGIN, _FLOW_CELLS, _FLOW_CELLS_A_PART = 1, 40, 4
 
 
@@ -86,7 +86,7 @@ class _Glancer:
         while len(looks) < _LOOKS and not (looks and looks[-1].score > clear):
             look = self.detector.glance(images[frame], aim, frame + 3 * len(looks), others)
             look = sided_as(self.detector.skeleton, look, expected)
-            astray = np.median(np.linalg.norm(look.xy - expected.xy, axis=1)) > _ASTRAY * expected.part_size
+            astray = np.quantile(np.linalg.norm(look.xy - expected.xy, axis=1), 0.25) > _ASTRAY * expected.part_size
             looks.append(replace(look, chances=_GUESS * look.chances, score=min(look.score, -1)) if astray else look)
             aim = expected if astray else look
         self.scores[frame] = max(look.score for look in looks)

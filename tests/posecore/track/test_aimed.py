@@ -7,7 +7,7 @@ import pytest
 
 from posecore.correct import correct_track
 from posecore.formats.coco import read_coco
-from posecore.poses import ABSENT, Track
+from posecore.poses import ABSENT, VISIBLE, Track
 from posecore.track import Start, track_people
 from posecore.track.following import Follower
 from posecore.track.sampling import Samples
@@ -74,8 +74,8 @@ def test_a_later_keyframe_finds_someone_whom_nothing_else_would(network):
 
 def test_the_real_empty_room_has_no_pose(network, shared):
     with open_clip(shared / "footage" / "intel_one-by-one-person-detection.mp4") as clip:
-        (found,) = track_people(MemoryClip(list(islice(clip.frames(), 30, 100)), clip.fps), network)
-    assert not found.present[:28].any() and found.present[50:].all()
+        (found,) = track_people(MemoryClip(list(islice(clip.frames(), 100)), clip.fps), network)
+    assert not found.present[:58].any() and found.present[80:].all()
 
 
 def test_a_follower_keeps_hold_frame_by_frame(network):
@@ -105,3 +105,11 @@ def test_samples_spread_straight_but_not_over_a_jump_or_an_absence():
     whole, unsure = samples.spread(track)
     assert np.allclose((whole.xy - TRUTH.xy[0])[:9, 0, 0], [0, 2, 4, 6, 6, 6, 500, 500, 500])
     assert np.flatnonzero(unsure).tolist() == [5, 7, 8] and not whole.present[9:].any()
+
+
+def test_someone_is_kept_while_they_pass_behind_a_person_whom_nobody_follows(network, shared):
+    (labels,) = (shared / "clips/posetrack").glob("*.json")
+    with open_clip(labels.with_suffix(".mp4")) as clip:
+        truth = list(read_coco(labels).tracks(len(clip)).values())[1]
+        (found,) = track_people(clip, network, starts=[Start.from_keys(truth)])
+    assert found.present.all() and (errors(found, truth)[truth.state == VISIBLE] < 0.2).mean() > 0.9
