@@ -78,7 +78,7 @@ def test_two_tabs_get_a_conflict_that_loses_neither_edit(editor, sample, tracked
     editor.settle()
     second.settle()
     second.page.mouse.up()
-    expect(second.page.get_by_role("alert")).to_contain_text("Another tab changed the same joints")
+    expect(second.page.get_by_role("alert")).to_contain_text("person changed the same joints")
     second.settle()
     assert shift() == [0, 10]
     assert_allclose(second.pose()[WRIST], wrist + (0, 10), atol=0.02)  # noqa: RUF005
