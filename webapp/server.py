@@ -8,7 +8,9 @@ import socket
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from posecore.errors import InputError
 from webapp.app import create_app
@@ -22,8 +24,7 @@ from webapp.team.listening import http_server
 from webapp.turnstile import Turnstile
 
 DEFAULT_PORTS = range(8740, 8760)
-_THREADS = 100
-"""Each open editor may keep a few waiting, and a save must find one free."""
+_FIRST_THREADS, _MOST_THREADS = 8, 100
 _DAY = 24 * 3600
 
 
@@ -54,10 +55,11 @@ def serve(
             app,
             listener,
             exposure,
-            threads=_THREADS,
+            threads=_FIRST_THREADS,
             recv_bytes=2**18,
             ident="Posemend",
         )
+        _add_threads_on_demand(server)
         keep_pauses_short()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         supervisor.start()
@@ -77,6 +79,19 @@ def _listen(host: str, port: int | None) -> socket.socket:
             if error.errno != errno.EADDRINUSE:
                 raise
     raise InputError(f"{host}: port {ports[0]} is in use; choose another with --port")
+
+
+def _add_threads_on_demand(server: Any) -> None:
+    """Each open editor keeps a few waiting, and a save must find one free. But each reserves 8 MB for its stack."""
+    pool = server.task_dispatcher
+
+    def add_task(task: object) -> None:
+        if pool.active_count + len(pool.queue) >= len(pool.threads) < _MOST_THREADS:
+            with suppress(RuntimeError):  # under a limit on memory, the task waits instead
+                pool.set_thread_count(len(pool.threads) + 1)
+        pool.add_task(task)
+
+    server.add_task = add_task
 
 
 def _sweep(project: Project) -> None:

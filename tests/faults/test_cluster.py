@@ -19,8 +19,9 @@ from webapp.store.tables import Job
 
 
 @on_postgres
-def test_web_jobs_run_on_the_cluster_and_outlive_a_worker(project, dask):
+def test_web_jobs_run_on_the_cluster_and_outlive_a_worker(project, dask, monkeypatch):
     with Server(project.folder, "--scheduler", dask.address) as server:
+        monkeypatch.delenv("PGPASSWORD")
         job, cancelled = server.call("/sample", {}), server.call("/sample", {})
         server.call(f"/jobs/{cancelled['id']}", {}, "DELETE")
         worker = dask.add_worker()

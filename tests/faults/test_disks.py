@@ -6,12 +6,15 @@ import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from apiflask import HTTPError
 from kills import check_file
 from servers import POSEMEND, Refusal, Server, eventually
 
 from tests.webapp.making import NUMBERED_FRAMES, WRIST, flat_track
+from webapp.room import check_room
 
 # Root writes wherever it likes, until it gives that right up.
 BOUND_BY_PERMISSIONS = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)
@@ -94,6 +97,14 @@ def test_a_full_disk_refuses_writes_whole_and_all_goes_on_once_there_is_room(dis
         server.call(f"/jobs/{job['id']}/retry", {})
     assert server.job(job, "failed", "done")["error"] is None
     assert len(server.call("/project")["clips"]) == 3
+
+
+def test_an_upload_that_would_fill_the_disk_is_refused_by_its_header(project, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=60 * 10**6))
+    check_room(project.folder, 10**6)
+    with pytest.raises(HTTPError) as refusal:
+        check_room(project.folder, 20 * 10**6)
+    assert "no room on the project's disk" in refusal.value.message and "60 MB are free" in refusal.value.message
 
 
 def unprivileged(*arguments):

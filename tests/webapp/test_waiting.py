@@ -3,8 +3,9 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
-from servers import PATIENCE_SECONDS, eventually
+from servers import PATIENCE_SECONDS, Server, eventually
 
 from tests.webapp.making import WRIST
 from webapp import turnstile
@@ -65,3 +66,15 @@ def test_each_page_is_woken_by_its_own_clip(project, clip, sample):
         assert not waits[1].done()
         sample.label(0, {WRIST: (1, 2)})
         waits[1].result(PATIENCE_SECONDS / 2)
+
+
+def test_the_server_has_a_thread_for_every_page_that_waits(project, clip):
+    waiting = f"{clip.path}?since={clip.state()['version']}&wait=true"
+    with Server(project.folder) as server, ThreadPoolExecutor(30) as pool:
+        before = psutil.Process(server.process.pid).num_threads()
+        eventually(
+            lambda: (
+                all(pool.map(server.call, [waiting] * 30))
+                and psutil.Process(server.process.pid).num_threads() > before + 15
+            )
+        )

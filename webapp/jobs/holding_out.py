@@ -30,7 +30,9 @@ def run_score(project: Project, job: Job, progress: Progress) -> None:
 
 def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
     with project.read() as session:
-        subject = Subject.read(session, person := session.get_one(Person, person_id))
+        if (person := session.get(Person, person_id)) is None:  # the bin was emptied meanwhile
+            return
+        subject = Subject.read(session, person)
         clip, frames, folds = person.clip, range(person.clip.frames), subject.folds
         if not (subject.waiting and folds):
             return

@@ -128,7 +128,11 @@ class Propagator:
         clip, skeleton = person.clip, as_skeleton(person.clip.skeleton)
         guide_runs = tuple(run.id for layer, run in runs_of(session, person).items() if layer != "propagated")
         inputs = self._inputs.pop(person.id, None)
-        if inputs and (inputs.guide_runs, inputs.keys.skeleton) == (guide_runs, skeleton):
+        if inputs and (inputs.guide_runs, inputs.keys.skeleton, len(inputs.keys)) == (
+            guide_runs,
+            skeleton,
+            clip.frames,
+        ):
             newer = select(Summary.block).where(Summary.person_id == person.id, Summary.version > inputs.version)
             blocks = ranges.union([[block, block] for block in session.scalars(newer)], [])
             changed = [frames_of(range(first, last + 1), clip.frames) for first, last in blocks]

@@ -39,12 +39,14 @@ def save_layer(
         replaced = (layer, "corrected") if layer == "tracked" else (layer,)
         session.execute(delete(Run).where(Run.person_id == person_id, Run.layer.in_(replaced), Run.id != run.id))
         session.get_one(Run, run.id).complete = True
-        if layer in LAYERS:
-            mark_stale(session, session.get_one(Person, person_id))
-    if layer in LAYERS:
-        for frames in _batches(project, len(track)):
-            with project.write() as session:
-                summaries.refresh(session, session.get_one(Person, person_id), frames)
+        if layer not in LAYERS:
+            return
+        mark_stale(session, person := session.get_one(Person, person_id))
+        timeline = _batches(project, len(track))
+        summaries.refresh(session, person, next(timeline))  # for most clips that is all, so no crash can come between
+    for frames in timeline:
+        with project.write() as session:
+            summaries.refresh(session, session.get_one(Person, person_id), frames)
 
 
 def _batches(project: Project, frames: int) -> Iterator[range]:

@@ -1,6 +1,7 @@
 """A project's tables on a PostgreSQL server. Its media stay in its folder, where a note names the database."""
 
 import json
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -53,6 +54,8 @@ class Postgres(Database):
         self._note = _read_note(folder / NOTE)
         self.url = parse_url(url or self._note["url"])
         self.name = without_password(self.url)
+        if not self.url.password and (password := os.environ.get("PGPASSWORD")):  # a cluster's workers need it too
+            self.url = self.url.set(password=password)
         timeout = {} if "connect_timeout" in self.url.query else {"connect_timeout": 10}
         options = {"client_encoding": "utf8", "pool_pre_ping": True, "connect_args": timeout}
         super().__init__(folder, self.url.set("postgresql+psycopg"), **options)

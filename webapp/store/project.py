@@ -100,10 +100,16 @@ class Project:
         time.sleep(_GAP_SECONDS)
 
     def media(self, name: str) -> Path:
-        return self.folder / "media" / name.partition("+")[0]  # a blind pass shares its clip's folder
+        return self._entry("media", name.partition("+")[0])  # a blind pass shares its clip's folder
 
     def upload(self, name: str) -> Path:
-        return self.folder / "uploads" / name
+        return self._entry("uploads", name)
+
+    def _entry(self, folder: str, name: str) -> Path:
+        """The name comes from the database, which may be a stranger's, and what it leads to may get deleted."""
+        if name in ("", "..") or Path(name).name != name:
+            raise InputError(f"{self.folder}: its database names {name!r}, which lies outside {folder}/")
+        return self.folder / folder / name
 
     def export(self, job_id: int) -> Path:
         return self.folder / "exports" / f"{job_id}.zip"

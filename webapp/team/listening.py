@@ -13,6 +13,8 @@ from waitress.server import BaseWSGIServer, create_server
 from waitress.utilities import Error
 from werkzeug.http import HTTP_STATUS_CODES
 
+from webapp.context import services
+from webapp.room import check_room
 from webapp.team.exposure import Exposure
 from webapp.team.roles import MAX_JSON_BYTES
 
@@ -68,6 +70,7 @@ def _vet(app: APIFlask, parser: Any) -> None:
     with app.request_context(environ):
         try:
             app.preprocess_request()
+            check_room(services().project.folder, parser.content_length)
         except HTTPError as error:
             parser.error, parser.completed = _Refusal(error), True
             parser.content_length = 0  # or waitress would put its own error in place of this one

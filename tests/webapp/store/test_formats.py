@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 from alembic import op
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from posecore.errors import InputError
@@ -19,6 +21,7 @@ from webapp.restore import restore
 from webapp.store.database import without_a_server
 from webapp.store.project import FORMAT, Project
 from webapp.store.sqlite import DATABASE
+from webapp.store.tables import Base
 
 FORMATS = sorted(script.revision for script in ScriptDirectory(str(asset_folder("migrations"))).walk_revisions())
 
@@ -63,6 +66,8 @@ def test_a_project_of_each_format_opens_whole_and_work_goes_on(version, database
         url = request.getfixturevalue("postgres").new_database()
         restore(backup, folder := tmp_path / "moved/project", no_progress, database=url)
     with Project(folder) as project:
+        with project.engine.connect() as connection:
+            assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
         api = logged_in(project)
         for path, then in json.loads((tmp_path / "shown.json").read_text()).items():
             assert_still_there(then, api.client.get(f"/api{path}").json, path)

@@ -87,3 +87,11 @@ def test_writers_in_several_processes_take_turns(project):
         assert earlier.scalar(last_frame) == 0
     with project.read() as later:
         assert later.scalar(last_frame) == 40
+
+
+@on_sqlite
+@pytest.mark.parametrize("name", ["..", "../media", "/tmp", ""])
+def test_no_name_in_the_database_leads_out_of_its_folder(project, name):
+    for place in project.media, project.upload:
+        with pytest.raises(InputError, match="lies outside"):
+            place(name)
