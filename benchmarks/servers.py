@@ -97,7 +97,7 @@ class Server:
 
     def job(self, job: dict[str, Any], *statuses: str) -> dict[str, Any]:
         """The job, once it has one of those statuses."""
-        return eventually(lambda: (now := self.call(f"/jobs/{job['id']}"))["status"] in statuses and now)
+        return eventually(lambda: now if (now := self.call(f"/jobs/{job['id']}"))["status"] in statuses else {})
 
     def workers(self, lane: str) -> list[psutil.Process]:
         found = []

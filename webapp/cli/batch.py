@@ -13,6 +13,8 @@ from webapp.cli.terminal import progress_bar
 from webapp.failures import explain
 
 if TYPE_CHECKING:
+    from distributed import Future
+
     from webapp.cli.batch_task import Task, Work
 
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Send a folder tree's clips to this Dask scheduler.")
@@ -73,7 +75,8 @@ def _on_cluster(tasks: Iterable["Task"], address: str) -> Iterator[Outcome]:
 
     # The largest go first, so that no worker is left alone with a long one at the end.
     waiting = sorted(tasks, key=lambda task: task.size())
-    total, sent = len(waiting), {}
+    total = len(waiting)
+    sent: dict[Future, Task] = {}
     with closing(Cluster(address)) as cluster, progress_bar("Clips") as progress:
         if not cluster.threads():
             click.echo(f"Waiting for a worker to join {address}", err=True)
