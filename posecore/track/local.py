@@ -102,6 +102,8 @@ class _Chase:
     def run(self) -> None:
         """Whoever is found in mid-clip is also followed the other way, as the search for them comes a little late."""
         for direction in 1, -1, 1:
+            if isinstance(self._detector, Aimed):  # going back from each keyframe for nothing would seek each time
+                self._waiting[direction] = [one for one in self._waiting[direction] if one.has_ground_to_cover()]
             while self._waiting[direction]:
                 self._sweep(direction)
 

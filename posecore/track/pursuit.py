@@ -33,6 +33,10 @@ class Pursuit:
         self._doubt, self._doubted = 0.0, list[int]()
         self._usual_score, self._since_wider = self.last.score, 0
 
+    def has_ground_to_cover(self) -> bool:
+        following = self.first_frame + self._direction
+        return 0 <= following < len(self.trail.poses) and not self.trail.has(following)
+
     def take_up(self, frame: int, image: np.ndarray, sighting: Sighting) -> None:
         self.follower = Follower(self._detector, image, sighting)
         self.last, self._doubt, self._doubted = sighting, 0.0, []

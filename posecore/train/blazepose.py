@@ -32,7 +32,7 @@ def read_people(networks: Networks, labels: Path) -> Iterator[tuple[Reading, np.
     """Each wholly labelled person's reading and (parts, 2) labels: sharp, and blurred as in video, a little off aim."""
     given, random = read_coco(labels), np.random.default_rng(0)
     poses = given.poses.as_skeleton(BODY14)
-    for row in np.flatnonzero(poses.state.all(axis=1)):
+    for row in np.flatnonzero(poses.state.all(axis=1)).tolist():
         image = read_image(labels.with_suffix("") / Path(given.images[given.image_index[row]].file_name).name)
         zoom = random.uniform(_SMALLEST_ZOOM, 0.9)
         small = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from queue import Empty, SimpleQueue
+from threading import Lock
 
 import flatbuffers
 import numpy as np
@@ -11,17 +12,19 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 
 Shape = tuple[int, ...]
+_ONE_AT_A_TIME = Lock()
 
 
 class Model:
     def __init__(self, content: bytes, side: int, outputs: Sequence[Shape]) -> None:
         """Only the outputs of these shapes are worked out. Raises `ValueError` unless it is such a model."""
         try:
-            with _muted_stderr():
+            with _ONE_AT_A_TIME, _muted_stderr():
                 Interpreter(model_content=content)  # verifies the file, which the schema's reader does not
                 self._content = _pruned(content, outputs)
                 first = self._interpreter()
-        except RuntimeError as error:
+                first.invoke()
+        except (RuntimeError, TypeError) as error:
             raise ValueError(str(error)) from error
         inputs = [(tuple(one["shape"]), one["dtype"]) for one in first.get_input_details()]
         if inputs != [((1, side, side, 3), np.float32)]:

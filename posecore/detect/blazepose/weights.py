@@ -72,10 +72,10 @@ def read_weights(path: Path, name: str) -> Weights:
     if not zipfile.is_zipfile(path):
         raise InputError(f"{name}: it is not a whole .task bundle; blazepose takes one, or a folder of its two models")
     with closing(Archive(path, name)) as bundle:
-        for file in _IN_BUNDLE:
-            if file not in bundle.files:
-                raise InputError(f"{name}: it is not a pose landmarker's bundle, as it has no {file}")
-            _check_size(bundle.size(file), name)
+        for member in _IN_BUNDLE:
+            if member not in bundle.files:
+                raise InputError(f"{name}: it is not a pose landmarker's bundle, as it has no {member}")
+            _check_size(bundle.size(member), name)
         return Weights(*map(bundle.read, _IN_BUNDLE))
 
 
@@ -120,7 +120,9 @@ def _fetch(url: str, progress: Progress) -> bytearray:
                 content += piece
                 _check_size(max(promised, len(content)), url)
                 progress(len(content), max(promised, len(content)))
-    except (OSError, UnicodeError, http.client.HTTPException) as error:
+    except InputError:
+        raise
+    except (OSError, ValueError, http.client.HTTPException) as error:
         cause = getattr(error, "reason", None) or error
         raise InputError(f"{url}: the download failed ({cause}); try again, or {OFFLINE_ADVICE}") from error
     if len(content) < promised:
