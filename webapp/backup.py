@@ -69,7 +69,7 @@ def check_whole(file: Path, name: str) -> None:
     try:
         with closing(sqlite3.connect(file)) as connection:
             verdict = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:
         verdict = str(error)
     if verdict != "ok":
         raise Unreadable(f"{name}: its database is damaged ({verdict.splitlines()[-1]})")

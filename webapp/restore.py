@@ -9,19 +9,19 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from sqlalchemy import true
+from sqlalchemy import select, true
 
 from posecore.errors import InputError
 from posecore.files import flush
 from posecore.progress import Progress
 from webapp.backup import FOLDERS, check_whole
 from webapp.store import jobs
-from webapp.store.clips import all_clips
 from webapp.store.database import Unreadable, without_a_server
 from webapp.store.postgres import NOTE, Postgres
 from webapp.store.project import FORMAT, Project
 from webapp.store.rewinding import rewind
 from webapp.store.sqlite import DATABASE, Sqlite
+from webapp.store.tables import ClipRow
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
 
@@ -51,7 +51,7 @@ def restore(
         _check(draft / DATABASE, backup)
         with Project(draft) as source, source.write() as session:  # which brings it to this version's format
             jobs.requeue(session, true())
-            media = [source.media(clip.media).name for clip in all_clips(session)]
+            media = {source.media(name).name for name in session.scalars(select(ClipRow.media))}
         replaced = None
         if used:
             replaced = _replace(draft, folder, database)

@@ -35,8 +35,8 @@ class Sqlite(Database):
                 if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
                     return None
                 return str(connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0])
-        except sqlite3.Error as error:
-            if error.sqlite_errorcode & 0xFF in _DAMAGE:
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may quote the damaged bytes
+            if isinstance(error, UnicodeDecodeError) or error.sqlite_errorcode & 0xFF in _DAMAGE:
                 raise Unreadable(f"{self.file}: it cannot be opened as a Posemend project ({error})") from error
             raise InputError(f"{self.file}: it cannot be opened ({error}); is its disk full or read-only?") from error
 
