@@ -41,10 +41,10 @@ class Tracker:
         """The joints to write. A choice that the user did not make must not change which they get."""
         return detector.skeleton if parts else BODY14 if self.reason else detector.joints
 
-    @property
-    def correction(self) -> str:
-        """The correction that is measured to help its tracks."""
-        return "double" if self.method == "local" and self.detector in TITLES else "none"
+    def correction(self, keyed: bool) -> str:
+        """The correction that is measured to help its tracks. The network's gain only from keyframes."""
+        helps = self.method == "local" and (keyed or self.detector in ("yang", "modec"))
+        return "double" if helps else "none"
 
     def __str__(self) -> str:
         title = TITLES.get(self.detector, f"{self.detector} tracker")

@@ -131,9 +131,7 @@ class _Trial:
         clip, truth = self.clip, self.truth
         found = tracker.track(clip, detector, [self.start], 1, between(progress, 0, 0.3))
         track = found[0] if found else Poses.empty(detector.skeleton, len(clip))
-        if tracker.correction != "none":
-            track = correct_track(
-                clip, track, mode=tracker.correction, detector=detector, progress=between(progress, 0.3, 1)
-            )
+        if (mode := tracker.correction(keyed=False)) != "none":
+            track = correct_track(clip, track, mode=mode, detector=detector, progress=between(progress, 0.3, 1))
         errors = np.linalg.norm(track.as_skeleton(truth.skeleton).xy - truth.xy, axis=2)
         return (errors <= PCK_TORSOS * torso_sizes(truth.skeleton, truth.xy)[:, None])[truth.state == VISIBLE]

@@ -42,7 +42,7 @@ def copying(monkeypatch):
         track.xy[~keys.present], track.state[:], track.score[:] = -500, 2, 0.5
         return track
 
-    def correct(video, clip, tracked, keys, progress, **settings):
+    def correct(video, clip, detector, tracked, keys, progress, **settings):
         assert settings == SETTINGS
         calls["corrected"].append(np.flatnonzero(keys.present).tolist())
         return learn(keys)

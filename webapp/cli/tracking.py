@@ -70,7 +70,8 @@ class Tracking:
             keys = {n: one for n, one in (given.tracks(len(clip)) if given else {}).items() if one.present.any()}
             if given and not keys:
                 raise InputError(f"{keys_path}: it holds no labelled joint to start from")
-            starts = [Start(self.box_frame, self.box)] if self.box else [Start.from_keys(one) for one in keys.values()]
+            starts = [Start.from_keys(one, every=True) for one in keys.values()]
+            starts = [Start(self.box_frame, self.box)] if self.box else starts
             for start in starts:
                 start.check(clip, str(video))
             tracker = self.named() or choose_tracker(clip, starts, self.method)
@@ -83,7 +84,7 @@ class Tracking:
             spare = max(keys, default=0) + 1
             tracks = dict(zip([*keys, *range(spare, spare + len(found))], found, strict=False))
             for number, track in tracks.items():
-                if (mode := self.correct or tracker.correction) != "none":
+                if (mode := self.correct or tracker.correction(keyed=number in keys)) != "none":
                     caption = f"Correcting {video.name}, track {number}"
                     track = self._corrected(clip, detector, track, keys.get(number), mode, caption)
                 tracks[number] = track = track.as_skeleton(skeleton)

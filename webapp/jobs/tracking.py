@@ -110,9 +110,9 @@ def run_track(project: Project, job: Job, progress: Progress) -> None:
                 whole[frames.start : frames.stop] = track
                 seen += run.made_from.get("keyframes", [])
         save_layer(project, person.id, "tracked", whole, settings=settings, made_from={"keyframes": seen})
-    if tracker.correction != "none":
-        with project.write() as session:
-            correction = jobs.enqueue_correction(session, clip, list(found), tracker.correction)
+    with project.write() as session:
+        if (mode := tracker.correction(keyed=any(has_labels(session, person) for person in found))) != "none":
+            correction = jobs.enqueue_correction(session, clip, list(found), mode)
             jobs.hurry(session, correction, min(jobs.Urgency(job.urgency), jobs.Urgency.WANTED))
 
 
