@@ -6,6 +6,7 @@ from posecore.formats.coco import read_coco
 from posecore.poses import Track, torso_sizes
 from posecore.sample import sample_clip
 from posecore.skeleton import BODY14, YANG26
+from posecore.track import choice
 from tests.posecore.video.making import write_video
 from tests.webapp.making import ClipApi, add_video, flat_track
 from webapp.jobs import LANES, tracking
@@ -77,8 +78,8 @@ def test_an_added_person_is_tracked_beside_the_others_whose_tracks_stay(api, pai
         given.extend(starts)
         return real(*arguments, starts=starts, **options)
 
-    given, real = [], tracking.track_people
-    monkeypatch.setattr(tracking, "track_people", track_people)
+    given, real = [], choice.track_people
+    monkeypatch.setattr(choice, "track_people", track_people)
     pair.put_layer("tracked", truth[:4])
     pair.edit("add_person", start={"frame": 0, "box": [590, 60, 120, 280]})
     api.work("track")
@@ -123,7 +124,7 @@ def test_a_cancelled_job_stops_and_leaves_the_old_layer(api, clip, monkeypatch):
         api.client.delete(f"/api/jobs/{job['id']}")
         return [flat_track(2)]
 
-    monkeypatch.setattr(tracking, "track_people", track_people)
+    monkeypatch.setattr(choice, "track_people", track_people)
     clip.put_layer("tracked", flat_track(1))
     job, seen = api.post(f"{clip.path}/track"), []
     assert api.finish(job)["status"] == "cancelled"
