@@ -240,10 +240,14 @@ class Trial:
             eventually(lambda: _format_of(folder) == FORMAT)
             self._lengths["migration"] = time.monotonic() - began
             kill(process, with_workers=True)
-        time.sleep(self._random.uniform(0, self._lengths["migration"]))
+        length = self._lengths["migration"]
+        if self._random.random() < 0.5:  # loading Alembic takes most of the time, so half the kills wait for a write
+            while not _has_written(folder) and process.poll() is None and time.monotonic() < began + 10 * length:
+                time.sleep(0.001)
+            length /= 30
+        time.sleep(self._random.uniform(0, length))
         kill(process, with_workers=True)
-        backup, log = folder / "backups/format-0001.sqlite", folder / f"{DATABASE}-wal"
-        begun = log.exists() and log.stat().st_size
+        backup, begun = folder / "backups/format-0001.sqlite", _has_written(folder)
         check_file(folder / DATABASE)
         found = _format_of(folder)
         assert found == "0001" or (found == FORMAT and backup.exists())
@@ -267,6 +271,13 @@ class Trial:
                     [(number,) for number in range(_OLD_JOBS)],
                 )
         return folder
+
+
+def _has_written(folder: Path) -> bool:
+    try:
+        return (folder / f"{DATABASE}-wal").stat().st_size > 0
+    except FileNotFoundError:
+        return False
 
 
 def _format_of(folder: Path) -> str:
