@@ -33,9 +33,9 @@ def parkour(folder: Path) -> None:
 
 def _make_project(project: Path, labels: list[Path]) -> None:
     skeleton = read_coco(labels[0]).skeleton
-    joints = [Joint(name=name, id=None) for name in skeleton.joints]
+    joints, bones = [Joint(name=name, id=None) for name in skeleton.joints], [*map(list, skeleton.bones)]
     with Project(project, create=True) as made, made.write() as session:
-        save_skeleton(session, Definition(name="parkour", joints=joints, bones=list(skeleton.bones), replaces=None))
+        save_skeleton(session, Definition(name="parkour", joints=joints, bones=bones, replaces=None))
     posemend("add", project, *(path.with_suffix(".mp4") for path in labels), "--skeleton", "parkour", "--no-track")
     for number, path in enumerate(labels, 1):
         posemend("import", project, path, "--clip", number, "--as", "labels")

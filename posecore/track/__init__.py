@@ -15,7 +15,9 @@ from posecore.video import Clip
 __all__ = ["METHODS", "Start", "track_people"]
 
 
-def _track_by_tcdbn(*arguments: Any, **settings: Any) -> list[Track]:
+def _track_by_tcdbn(
+    clip: Clip, detector: Detector, starts: Sequence[Start], people: int | None, progress: Progress, **settings: Any
+) -> list[Track]:
     from posecore.track.tcdbn import Settings, track_by_tcdbn  # the other methods need none of MODEC
 
     return track_by_tcdbn(*arguments, settings=Settings(**settings))

@@ -127,8 +127,8 @@ def _scenery(image: np.ndarray, everyone: np.ndarray, part_size: float) -> np.nd
     for x, y in zoom * everyone[np.isfinite(everyone[..., 0])]:
         cv2.circle(mask, (round(x), round(y)), round(size), [1.0], cv2.FILLED)
     box = (2 * round(size / 4) + 1,) * 2
-    mask = cv2.blur(mask, box)
-    return cv2.blendLinear(cv2.blur(small, (3 * box[0], 3 * box[1])), small, mask, 1 - mask)
+    soft = cv2.blur(mask, box)
+    return cv2.blendLinear(cv2.blur(small, (3 * box[0], 3 * box[1])), small, soft, 1 - soft)
 
 
 def _cut_out(image: np.ndarray, xy: np.ndarray, part_size: float, own_sides: bool) -> Person:
