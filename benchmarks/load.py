@@ -183,7 +183,7 @@ def main() -> None:
     parser.add_argument("--labellers", type=int, default=20)
     parser.add_argument("--seconds", type=float, default=40)
     parser.add_argument("--traffic", choices=["page", "plain"], help="Default: one after the other.")
-    parser.add_argument("--import-poses", type=int, default=0, help="Meanwhile, import so many as labels.")
+    parser.add_argument("--import-poses", type=int, default=0, help="Meanwhile, import so many labels, up to 49,000.")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for traffic in [arguments.traffic] if arguments.traffic else ["plain", "page"]:

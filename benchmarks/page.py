@@ -14,10 +14,7 @@ Steps come 0.1 s apart, jumps 0.4 s, and a drag lasts 0.3 s. The browser's cache
 
 import argparse
 import os
-import re
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -28,6 +25,7 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 from page_projects import STRIDE, Film, crowded, half_labelled, imported
 from playwright.sync_api import Browser, Page, sync_playwright
+from servers import Server
 from video import show
 
 TRIALS, OPENINGS = 60, 10
@@ -49,18 +47,8 @@ window.state = (name) => import(`/static/js/editor/state/${name}.js`);
 
 
 @contextmanager
-def served(project: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "webapp", "serve", str(project), "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.findall(r"http://\S+/", server.stdout.readline() if server.stdout else "")[0]
-        finally:
-            server.terminate()
-
-
-@contextmanager
 def tab(browser: Browser, project: Path) -> Iterator[Page]:
-    with served(project) as address, browser.new_context(base_url=address) as context:
+    with Server(project) as server, browser.new_context(base_url=server.address) as context:
         context.add_init_script(PROBES)
         page = context.new_page()
         page.set_viewport_size({"width": 1440, "height": 900})
@@ -204,7 +192,7 @@ def live(browser: Browser, project: Path, film: Film) -> None:
 
 def first_page(project: Path) -> float:
     start = time.perf_counter()
-    with served(project) as address, build_opener(ProxyHandler({})).open(address) as answer:
+    with Server(project) as server, build_opener(ProxyHandler({})).open(server.address) as answer:
         answer.read()
         return 1000 * (time.perf_counter() - start)
 
