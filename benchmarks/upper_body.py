@@ -9,7 +9,11 @@ training    the three trainers, as the shipped weights were made
 """
 
 import os
+import pickle
 import subprocess
+import zlib
+from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +25,8 @@ from judging import CLIPS, SETS_OF_ONE_PERSON, SHARED, judge, posemend, run_part
 
 from posecore.detect import load_detector
 from posecore.detect.modec.detector import ModecDetector
+from posecore.detect.modec.finder import shipped_finder
+from posecore.detect.modec.model import load_modec_model
 from posecore.formats.coco import read_coco
 from posecore.poses import OCCLUDED, VISIBLE, Track, torso_sizes
 from posecore.track import track_people
@@ -91,11 +97,23 @@ def _hits(truth: Track, tracks: list[Track], kinds: tuple[str, ...]) -> np.ndarr
     return (np.linalg.norm(xy - truth.xy, axis=2) <= 0.2 * torso_sizes(truth.skeleton, truth.xy)[:, None])[counted]
 
 
+def _remembering(search: Callable[..., object]) -> Callable[..., object]:
+    known: dict[tuple[int, bytes], object] = {}
+
+    def remembered(image: np.ndarray, *arguments: object) -> object:
+        if (key := (zlib.crc32(image.data), pickle.dumps(arguments))) not in known:
+            known[key] = search(image, *arguments)
+        return known[key]
+
+    return remembered
+
+
 def ablation(folder: Path) -> None:
     """Also without the finder's word on the arms, which leaves more to the paper's terms."""
-    helped, pairs = load_detector("modec"), _labelled("upper")
-    assert isinstance(helped, ModecDetector)
-    detectors = helped, ModecDetector(helped.model, helped.finder, finder_pull=0)
+    helped, pairs = ModecDetector(load_modec_model(), copy(shipped_finder())), _labelled("upper")
+    for name in "scan", "follow":  # no setting changes what the finder sees
+        setattr(helped.finder, name, _remembering(getattr(helped.finder, name)))
+    detectors = helped, ModecDetector(helped.model, helped.finder, finder_say=0)
     variants: list[dict[str, Any]] = [
         {},
         *({"terms": tuple(term for term in TERMS if term != out)} for out in TERMS),
@@ -106,7 +124,7 @@ def ablation(folder: Path) -> None:
         *({"decay": decay} for decay in DECAYS[1:]),
         *({"searched": searched} for searched in (4, 32)),
     ]
-    print(f"{'PCK':52} shipped  no pull")
+    print(f"{'PCK':52} shipped  MODEC alone")
     for settings in variants:
         row = []
         for detector in detectors:
@@ -114,7 +132,7 @@ def ablation(folder: Path) -> None:
                 _hits(truth, track_people(clip, detector, method="tcdbn", **settings), ARMS) for clip, truth in pairs
             ]
             row.append(100 * np.concatenate(hits).mean())
-        print(f"{settings or 'the usual settings'!s:52}{row[0]:8.1f}{row[1]:9.1f}", flush=True)
+        print(f"{settings or 'the usual settings'!s:52}{row[0]:8.1f}{row[1]:13.1f}", flush=True)
 
 
 def _from_the_hips_up(clip: Clip, truth: Track) -> tuple[Clip, Track] | None:

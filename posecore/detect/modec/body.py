@@ -21,7 +21,7 @@ CHAINS = np.array([[0, *(PARTS.index(f"{side}_{part}") for part in _ARM)] for si
 NOSE, SHOULDER, ELBOW, WRIST = 0, 2, 4, 6
 """Places in a chain."""
 ARM_JOINTS = [SHOULDER, ELBOW, WRIST]
-HIPS = np.array([PARTS.index("left_hip"), PARTS.index("right_hip")])
+FLANKS, HIPS = np.array([[PARTS.index(f"{side}_{part}") for side in ("left", "right")] for part in ("flank", "hip")])
 _MIDWAY = {"collar": ("nose", "{}_shoulder"), "flank": ("{}_shoulder", "{}_hip")}
 
 PART_SIZE = 0.78

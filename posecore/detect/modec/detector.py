@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from posecore.detect.base import Detector, Sighting
-from posecore.detect.modec.body import ARM_JOINTS, CHAINS, HIPS, NOSE, PART_SIZE, PARTS, SHOULDER, Torso
+from posecore.detect.modec.body import ARM_JOINTS, CHAINS, FLANKS, HIPS, NOSE, PART_SIZE, PARTS, SHOULDER, Torso
 from posecore.detect.modec.halves import Half, HalfSearch, cascade_features, halves_of
 from posecore.detect.modec.model import ModecModel
 from posecore.detect.modec.modes import Offer
@@ -23,7 +23,7 @@ BODY_ZOOMS = np.array([0.92, 1.08])
 """The finder has settled the size already, so two levels do."""
 _AGREE = 0.4
 """Part sizes within which two modes' poses agree on a part."""
-_HIPS = np.array([0.45, 1.55])
+_HIP_CORNER = np.array([0.45, 1.55])
 
 Bonus = Callable[[int, Half], np.ndarray]
 """For a side and its half, what each part of the chain gains at each place."""
@@ -32,11 +32,11 @@ Bonus = Callable[[int, Half], np.ndarray]
 class ModecDetector:
     """A sighting's score is the finder's, since MODEC never saw a picture without a person."""
 
-    def __init__(self, model: ModecModel, finder: Detector, finder_pull: float = 1.0) -> None:
-        """With a `finder_pull` of 0, the finder gives the torso and has no say in the arms."""
+    def __init__(self, model: ModecModel, finder: Detector, finder_say: float = 1.0) -> None:
+        """With a `finder_say` of 0, the finder gives the torso, and the arms are MODEC's alone."""
         self.model, self.finder, self.mode_poses = model, finder, model.mode_poses
         self.skeleton, self.joints, self.threshold = PARTS, UPPER7, finder.threshold
-        self._search, self._pull = HalfSearch(model), finder_pull * FINDER_PULL
+        self._search, self._say = HalfSearch(model), finder_say
 
     def search(self, image: np.ndarray, people: int) -> list[Sighting]:
         return [self._with_arms(image, body) for body in self.finder.search(image, people)]
@@ -65,10 +65,11 @@ class ModecDetector:
     def on_torso(self, image: np.ndarray, torso_xywh: np.ndarray) -> Sighting:
         """MODEC as published: the box alone says where to look. The hips are put at its lower corners."""
         torso = Torso.in_box(torso_xywh)
-        xy = np.zeros((len(PARTS), 2))
-        xy[HIPS] = [torso.top + _HIPS @ torso.axes(side) for side in range(2)]
+        xy, chances = np.zeros((len(PARTS), 2)), np.zeros(len(PARTS))
+        chances[HIPS] = chances[FLANKS] = 0.5
+        xy[HIPS] = [torso.top + _HIP_CORNER @ torso.axes(side) for side in range(2)]
         with serial_blas():
-            body = Sighting(xy, np.full(len(PARTS), 0.5), 0.0, PART_SIZE * torso.width)
+            body = Sighting(xy, chances, 0.0, PART_SIZE * torso.width)
             found = self.joined(body, self.unaided(image, torso))
             return replace(found, score=self.finder.follow(image, found, found.chances, ()).score)
 
@@ -94,7 +95,13 @@ class ModecDetector:
             )
             noses.append(xy[NOSE].copy())
         xy[NOSE] = np.mean(noses, axis=0)
-        xy[HIPS - 1] = (xy[HIPS] + xy[CHAINS[:, SHOULDER]]) / 2
+        # Two models' errors differ: where they nearly agree the truth is between them, and elsewhere the surer wins.
+        theirs = self._say * body.chances
+        near = np.exp(-np.square(xy - body.xy).sum(axis=1) / (2 * (_AGREE * body.part_size) ** 2))
+        ours, theirs = np.where(chances >= theirs, [chances, near * theirs], [near * chances, theirs])
+        xy += (theirs / np.maximum(ours + theirs, 1e-9))[:, None] * (body.xy - xy)
+        chances = np.maximum(ours, theirs)
+        xy[FLANKS] = (xy[HIPS] + xy[CHAINS[:, SHOULDER]]) / 2
         return replace(body, xy=xy, chances=chances)
 
     def cascade(self, image: np.ndarray, torso: Torso) -> list[np.ndarray]:
@@ -129,7 +136,8 @@ class ModecDetector:
         return offers
 
     def _towards(self, body: Sighting) -> Bonus:
-        return lambda side, half: _pull(half, body.xy[CHAINS[side]], self._pull * body.chances[CHAINS[side]])
+        pull = self._say * FINDER_PULL * body.chances[CHAINS]
+        return lambda side, half: _pull(half, body.xy[CHAINS[side]], pull[side])
 
     def _cascade_scores(self, image: np.ndarray, torso: Torso) -> np.ndarray:
         return np.array([cascade_features(image, torso, side) for side in range(2)]) @ self.model.cascade.T

@@ -4,23 +4,24 @@ Half a body is much easier to mistake for something else than a whole one, so le
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from posecore.detect.base import SAME_PERSON_OVERLAP, Detector, Sighting, different_people, overlap
+from posecore.detect.base import SAME_PERSON_OVERLAP, Detector, Sighting, completed, different_people, overlap
 from posecore.detect.modec.body import PARTS, part_weights
 from posecore.detect.modec.model import SHIPPED_FINDER
 from posecore.detect.part_model import load_part_model
 from posecore.detect.yang import YangDetector
 from posecore.features.view import View
-from posecore.skeleton import UPPER7, YANG26
+from posecore.skeleton import UPPER7, YANG26, joint_weights
 
 SIZE_WEIGHT = 0.9
 """The score that twice the size is worth, where the two models see the same person."""
 _KNEES = np.array([YANG26.index("left_knee"), YANG26.index("right_knee")])
 _UPPER_HALF = part_weights(YANG26)
+_FROM_UPPER_HALF = joint_weights(PARTS, YANG26)
 _SHARED = _UPPER_HALF * (_UPPER_HALF == 1)
 
 
@@ -51,18 +52,31 @@ class Finder:
         return upper, self._with_legs(image, whole)
 
     def follow(self, image: np.ndarray, expected: Sighting, pull: np.ndarray, others: Sequence[Sighting]) -> Sighting:
+        """With the whole-body model for as long as it sees knees. An upper body with room below is tried for them."""
         if isinstance(expected, WithLegs):
-            moves = expected.xy - _UPPER_HALF @ expected.whole.xy
-            usual = np.median(moves, axis=0)
-            xy = expected.whole.xy + usual + _SHARED.T @ (moves - usual)
-            pulls = np.where(_SHARED.any(axis=0), pull @ _SHARED, pull.mean())
-            wholes = [one.whole for one in others if isinstance(one, WithLegs)]
-            found = self.whole.follow(
-                image, replace(expected.whole, xy=xy, part_size=expected.part_size), pulls, wholes
-            )
-            if kept := self._with_legs(image, [found]):
-                return kept[0]
-        return self.upper.follow(image, expected, pull, others)
+            whole = self._follow_whole(image, expected, expected.whole.xy, pull, others)
+            return whole[0] if whole else self.upper.follow(image, expected, pull, others)
+        upper = self.upper.follow(image, expected, pull, others)
+        standing = completed(
+            YANG26,
+            np.where(_FROM_UPPER_HALF.any(axis=1, keepdims=True), _FROM_UPPER_HALF @ expected.xy, np.nan),
+            expected.part_size,
+        )
+        if standing[_KNEES, 1].mean() >= len(image):
+            return upper
+        return _merged([upper], self._follow_whole(image, expected, standing, pull, others), 1)[0]
+
+    def _follow_whole(
+        self, image: np.ndarray, expected: Sighting, last: np.ndarray, pull: np.ndarray, others: Sequence[Sighting]
+    ) -> list[Sighting]:
+        """The legs are expected to have moved from `last` (26, 2) as the rest has."""
+        moves = expected.xy - _UPPER_HALF @ last
+        usual = np.median(moves, axis=0)
+        xy = last + usual + _SHARED.T @ (moves - usual)
+        pulls = np.where(_SHARED.any(axis=0), pull @ _SHARED, pull.mean() * isinstance(expected, WithLegs))
+        wholes = [one.whole for one in others if isinstance(one, WithLegs)]
+        whole = Sighting(xy, pulls, 0.0, expected.part_size, expected.angle)
+        return self._with_legs(image, [self.whole.follow(image, whole, pulls, wholes)])
 
     def guided(self, image: np.ndarray, view: View, bonus: np.ndarray) -> Sighting:
         return self.upper.guided(image, view, bonus)

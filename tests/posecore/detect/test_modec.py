@@ -9,6 +9,7 @@ from scipy.io import savemat
 from posecore.detect import detect_people, load_detector
 from posecore.detect.modec.body import CHAINS, PARTS, SHOULDER, Torso
 from posecore.detect.modec.chains import best_chains
+from posecore.detect.modec.finder import WithLegs
 from posecore.detect.modec.halves import HalfSearch, halves_of
 from posecore.detect.modec.model import SHIPPED, load_modec_model
 from posecore.errors import InputError
@@ -17,7 +18,7 @@ from posecore.features.view import View
 from posecore.formats.coco import read_coco
 from posecore.sample.drawing import room
 from posecore.video import read_image
-from tests.posecore.scenes import detector
+from tests.posecore.scenes import detector, pictures
 from tests.posecore.upper_bodies import arm_pck, upper_pictures
 
 TORSO = np.array([143.0, 118, 44, 66])
@@ -147,3 +148,12 @@ def test_another_kind_of_model_is_refused(tmp_path):
     for path in tmp_path / "yang.mat", SHIPPED.with_name("yang.npz"), tmp_path:
         with pytest.raises(InputError, match="not a MODEC model"):
             load_detector("modec", path)
+
+
+def test_legs_help_to_follow_a_torso_only_while_they_are_in_view():
+    finder, whole, cut = detector("modec").finder, pictures()[0], upper_pictures()[0]
+    (found,) = finder.upper.search(cut, 1)
+    standing = finder.follow(whole, found, np.zeros(len(PARTS)), ())
+    seated = finder.follow(cut, standing, np.zeros(len(PARTS)), ())
+    assert [isinstance(one, WithLegs) for one in (found, standing, seated)] == [False, True, False]
+    assert np.abs(standing.xy - seated.xy)[CHAINS].max() < found.part_size

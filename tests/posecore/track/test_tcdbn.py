@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -184,3 +186,10 @@ def test_bad_dynamics_are_refused_by_name(tmp_path, spoilt):
     np.savez(tmp_path / "a.npz", **dict(np.load(SHIPPED)) | spoilt)
     with pytest.raises(InputError, match=r"a\.npz: not a file of T-CDBN's dynamics"):
         load_dynamics(tmp_path / "a.npz")
+
+
+def test_the_manuals_example_runs():
+    manual = Path(__file__).parents[3] / "docs/upper-body.md"
+    (code,) = re.findall(r"```python\n(.*?)```", manual.read_text("utf-8"), re.DOTALL)
+    exec(code, names := {})
+    assert arm_pck(names["pose"], sample(30)[1][[4]]) > 0.8
