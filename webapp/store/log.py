@@ -4,13 +4,27 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from webapp.store.changes import Change, overlap, perform, rebase, reverse, targets
 from webapp.store.detours import without_detours
 from webapp.store.tables import ClipRow, Edit
 from webapp.store.team_work import note_edit
+
+# Every save runs these, so they are built once.
+_OF_CLIP = Edit.clip_id == bindparam("clip")
+_LATEST = select(func.max(Edit.revision)).where(_OF_CLIP)
+_BY_KEY = select(Edit).filter_by(key=bindparam("key"))
+_LAST_OWN = (
+    select(Edit)
+    .where(_OF_CLIP, Edit.author == bindparam("author"), Edit.kind != "conflict", Edit.kind != "part")
+    .order_by(Edit.revision.desc())
+    .limit(1)
+)
+_UNSEEN = select(Edit.changes).where(
+    _OF_CLIP, Edit.revision > bindparam("base"), Edit.client != bindparam("client"), Edit.kind != "conflict"
+)
 
 
 @dataclass(frozen=True)
@@ -35,17 +49,16 @@ class Draft:
 
 
 def latest_revision(session: Session, clip: ClipRow) -> int:
-    return session.scalar(select(func.max(Edit.revision)).filter_by(clip_id=clip.id)) or 0
+    return session.scalar(_LATEST, {"clip": clip.id}) or 0
 
 
 def already_made(session: Session, key: str) -> Edit | None:
-    return session.scalar(select(Edit).filter_by(key=key))
+    return session.scalar(_BY_KEY, {"key": key})
 
 
 def stack_tops(session: Session, clip: ClipRow, author: str) -> tuple[Edit | None, Edit | None]:
     """The entries that the author's next undo and next redo would reverse."""
-    own = select(Edit).filter_by(clip_id=clip.id, author=author, part_of=None).where(Edit.kind != "conflict")
-    last = session.scalar(own.order_by(Edit.revision.desc()).limit(1))
+    last = session.scalar(_LAST_OWN, {"clip": clip.id, "author": author})
     opposite = session.get(Edit, last.opposite) if last and last.opposite else None
     return (opposite, last) if last and last.kind == "undo" else (last, opposite)
 
@@ -98,16 +111,16 @@ def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edi
 def overwrites_unseen(session: Session, clip: ClipRow, sender: Sender, changes: Sequence[Change]) -> bool:
     if sender.base is None:
         return False
-    others = select(Edit.changes).where(
-        Edit.clip_id == clip.id, Edit.revision > sender.base, Edit.client != sender.client, Edit.kind != "conflict"
-    )
-    unseen = [change for made in session.scalars(others) for change in made]
+    others = session.scalars(_UNSEEN, {"clip": clip.id, "base": sender.base, "client": sender.client})
+    unseen = [change for made in others for change in made]
     return bool(unseen) and overlap(targets(rebase(session, clip, changes)), unseen)
 
 
 def history(session: Session, clip: ClipRow, before: int | None, limit: int) -> Sequence[Edit]:
     """Entries from the newest back."""
-    entries = select(Edit).filter_by(clip_id=clip.id, part_of=None).order_by(Edit.revision.desc()).limit(limit)
+    entries = (
+        select(Edit).filter_by(clip_id=clip.id).where(Edit.kind != "part").order_by(Edit.revision.desc()).limit(limit)
+    )
     return session.scalars(entries if before is None else entries.where(Edit.revision < before)).all()
 
 
