@@ -20,7 +20,7 @@ def _track_by_tcdbn(
 ) -> list[Track]:
     from posecore.track.tcdbn import Settings, track_by_tcdbn  # the other methods need none of MODEC
 
-    return track_by_tcdbn(*arguments, settings=Settings(**settings))
+    return track_by_tcdbn(clip, detector, starts, people, progress, Settings(**settings))
 
 
 METHODS: dict[str, Callable[..., list[Track]]] = {
