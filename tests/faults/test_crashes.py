@@ -1,7 +1,6 @@
 """Servers and workers that are killed."""
 
 import itertools
-import os
 import signal
 from contextlib import closing
 
@@ -44,16 +43,16 @@ def test_a_crashed_worker_fails_its_job_alone_and_a_retry_does_it(project, clip)
         assert server.job(job, "failed", "done")["error"] is None
 
 
-def test_a_worker_that_hangs_holds_up_no_edit(project):
+def test_a_worker_that_hangs_holds_up_neither_an_edit_nor_the_stop(project, monkeypatch):
+    monkeypatch.setattr("webapp.jobs.supervisor._EXIT_SECONDS", 0.1)
     supervisor = Supervisor(project)
     supervisor.start()
     supervisor.wake("files")
-    os.kill(pid := supervisor._workers["files"].pid, signal.SIGSTOP)
+    (worker := supervisor._workers["files"]).send_signal(signal.SIGSTOP)
     for _ in range(5000):  # more than its pipe holds
         supervisor.wake("files", 10**9, 10**9)
-    os.kill(pid, signal.SIGCONT)
     supervisor.stop()
-    assert supervisor._workers["files"].returncode == 0
+    assert worker.returncode == -signal.SIGKILL
 
 
 def test_a_worker_that_cannot_start_is_not_started_for_ever(api, project, monkeypatch):

@@ -78,6 +78,8 @@ def test_a_full_disk_refuses_writes_whole_and_all_goes_on_once_there_is_room(dis
 
     upload, job = server.call("/uploads", {})["upload"], server.call("/sample", {})
     server.job(job, "running")
+    (worker,) = server.workers("files")
+    worker.suspend()  # as it fails it frees some room, which must not come before the requests
     disk.fill()
     with pytest.raises(Refusal, match=f"503: .*{disk.says[0]}"):
         server.call(f"{clip.path}/edits", edit)
@@ -86,6 +88,7 @@ def test_a_full_disk_refuses_writes_whole_and_all_goes_on_once_there_is_room(dis
     assert shown() == {"tracked"} and server.call(f"{clip.path}/edits")["edits"] == []
     assert server.call(f"{clip.path}/frames/3.jpg").startswith(b"\xff\xd8")
     assert not any((disk.folder / "uploads" / upload).iterdir())
+    worker.resume()
     with suppress(AssertionError):  # long enough for the job to meet the full disk, on all but the slowest machine
         eventually(lambda: server.call(f"/jobs/{job['id']}")["error"], seconds=2)
 
