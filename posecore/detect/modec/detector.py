@@ -7,6 +7,7 @@ import numpy as np
 
 from posecore.detect.base import Detector, Sighting
 from posecore.detect.modec.body import ARM_JOINTS, CHAINS, FLANKS, HIPS, NOSE, PART_SIZE, PARTS, SHOULDER, Torso
+from posecore.detect.modec.finder import WithLegs
 from posecore.detect.modec.halves import Half, HalfSearch, cascade_features, halves_of
 from posecore.detect.modec.model import ModecModel
 from posecore.detect.modec.modes import Offer
@@ -19,6 +20,8 @@ FINDER_NATS = 8.0
 """MODEC's score for one unit of the finder's."""
 FINDER_PULL = np.array([4, 0, 8, 0, 7, 0, 7])
 """The most that each part of a chain gains by lying where the finder surely saw it."""
+UPPER_BODY_SAY = 0.2
+"""The whole-body model knows arms better than MODEC where it applies. The upper-body one knows them less well."""
 BODY_ZOOMS = np.array([0.92, 1.08])
 """The finder has settled the size already, so two levels do."""
 _AGREE = 0.4
@@ -96,7 +99,7 @@ class ModecDetector:
             noses.append(xy[NOSE].copy())
         xy[NOSE] = np.mean(noses, axis=0)
         # Two models' errors differ: where they nearly agree the truth is between them, and elsewhere the surer wins.
-        theirs = self._say * body.chances
+        theirs = self._trust(body)
         near = np.exp(-np.square(xy - body.xy).sum(axis=1) / (2 * (_AGREE * body.part_size) ** 2))
         ours, theirs = np.where(chances >= theirs, [chances, near * theirs], [near * chances, theirs])
         xy += (theirs / np.maximum(ours + theirs, 1e-9))[:, None] * (body.xy - xy)
@@ -135,8 +138,11 @@ class ModecDetector:
             offers.append(Offer(wanted, np.max(scores, axis=0), best[:, ARM_JOINTS], sizes, best))
         return offers
 
+    def _trust(self, body: Sighting) -> np.ndarray:
+        return self._say * (1.0 if isinstance(body, WithLegs) else UPPER_BODY_SAY) * body.chances
+
     def _towards(self, body: Sighting) -> Bonus:
-        pull = self._say * FINDER_PULL * body.chances[CHAINS]
+        pull = FINDER_PULL * self._trust(body)[CHAINS]
         return lambda side, half: _pull(half, body.xy[CHAINS[side]], pull[side])
 
     def _cascade_scores(self, image: np.ndarray, torso: Torso) -> np.ndarray:
