@@ -33,6 +33,10 @@ class _Stepper(Protocol):
 class LiveTracker:
     """Give `step` each frame in turn. With no `tracker`, it chooses one from what it sees, and keeps an eye on that."""
 
+    tracker: Tracker
+    detector: Detector
+    _stepper: _Stepper
+
     def __init__(self, tracker: Tracker | None = None, start: Start | None = None, method: str | None = None) -> None:
         self._chooses, self._start, self._method = tracker is None, start, method
         self._use(tracker or Tracker("yang"), start)
@@ -62,7 +66,6 @@ class LiveTracker:
 
     def _use(self, tracker: Tracker, start: Start | None) -> None:
         self.tracker, self.detector = tracker, tracker.load()
-        self._stepper: _Stepper
         if tracker.method == "tcdbn":
             self._stepper = OnlineTracker(self.detector, Settings(**tracker.settings), start)
         else:
