@@ -4,8 +4,9 @@ import numpy as np
 
 from posecore.correct.tracked import TrackedDraft
 from posecore.detect.base import Aimed, Sighting
+from posecore.detect.consensus import sided_as
 from posecore.features.view import View
-from posecore.track.glancing import RULES, sided_as
+from posecore.track.glancing import RULES
 from posecore.track.voting import Rules
 
 _TURNS = (2, 5)

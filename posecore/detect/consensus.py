@@ -29,3 +29,13 @@ def consensus(skeleton: Skeleton, looks: Sequence[Sighting]) -> Sighting:
     votes = votes[votes.sum(axis=1).argmax(axis=0), :, np.arange(len(skeleton))].T + 1e-12
     agreed = (votes[..., None] * xy).sum(axis=0) / votes.sum(axis=0)[:, None]
     return replace(looks[0], xy=agreed, chances=(chances * support(xy, agreed) ** 0.25).mean(axis=0))
+
+
+def sided_as(skeleton: Skeleton, look: Sighting, expected: Sighting) -> Sighting:
+    """With the expected pose's sides where those fit clearly better, as a network can take a back for a front."""
+    turned = look.reordered(skeleton.mirror_order)
+    own, other = (
+        np.minimum(np.linalg.norm(one.xy - expected.xy, axis=1), 1.5 * expected.part_size).sum()
+        for one in (look, turned)
+    )
+    return turned if other < 0.7 * own else look

@@ -7,6 +7,7 @@ import numpy as np
 
 from posecore.detect import Detector, Sighting
 from posecore.detect.base import Aimed
+from posecore.detect.consensus import sided_as
 from posecore.features.flow import Glimpse
 from posecore.features.pyramid import level_scale
 from posecore.track.bystanders import Bystanders
@@ -17,7 +18,7 @@ BLEND = 0.8
 RESIZE_EVERY = 3
 """Frames between looks at a neighbouring pyramid level. Size changes slowly, and each level costs a search."""
 LEVEL_STEP = 1.5
-CARRIED = 0.5
+CARRIED = 0.25
 """How much of its chance a joint keeps that the picture's motion could not match."""
 _SMALLEST_PART = 4.0
 
@@ -50,7 +51,7 @@ class Follower:
             near = self._bystanders.step(image, expected, others)
             found = self._detector.follow(image, expected, pull, [*others, *near])
             carried = replace(expected, chances=last.chances * (CARRIED + (0.95 - CARRIED) * matched))
-            self.sighting = _surer(found, carried)
+            self.sighting = _surer(found, sided_as(self._detector.skeleton, carried, found))
             return Step(self.sighting, xy, near)
         found = self._detector.follow(image, expected, pull, others)
         self._steps += 1

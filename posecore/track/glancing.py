@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from posecore.detect.base import CLEAR, Aimed, Sighting
+from posecore.detect.consensus import sided_as
 from posecore.detect.parts import parents_of
 from posecore.features.view import View
 from posecore.poses import Track
 from posecore.progress import Progress
-from posecore.skeleton import Skeleton
 from posecore.threads import all_cores
 from posecore.track.motion import Motion
 from posecore.track.reading import map_frames
@@ -50,16 +50,6 @@ def glance_through(
     track.score.clip(0, 0.99, out=track.score)
     track[unsure & ~(track.pose_score > detector.threshold)] = Track.empty(track.skeleton, 1)
     return track
-
-
-def sided_as(skeleton: Skeleton, look: Sighting, expected: Sighting) -> Sighting:
-    """The network takes a back for a front now and then; the first pass has settled which it is."""
-    turned = look.reordered(skeleton.mirror_order)
-    own, other = (
-        np.minimum(np.linalg.norm(one.xy - expected.xy, axis=1), 1.5 * expected.part_size).sum()
-        for one in (look, turned)
-    )
-    return turned if other < 0.7 * own else look
 
 
 def _linked_back(frames: Iterable[Ballots]) -> Iterator[Ballots]:

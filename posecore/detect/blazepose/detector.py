@@ -14,7 +14,7 @@ from posecore.detect.blazepose.hiding import same_head, taken_by, without_others
 from posecore.detect.blazepose.networks import Crop, Networks, Retouch
 from posecore.detect.blazepose.readout import PARTS, Reading, Readout
 from posecore.detect.catalogue import load_detector
-from posecore.detect.consensus import consensus
+from posecore.detect.consensus import consensus, sided_as
 from posecore.features.view import View
 from posecore.skeleton import BODY14
 from posecore.threads import all_cores
@@ -104,7 +104,7 @@ class BlazePoseDetector:
 
     def follow(self, image: np.ndarray, expected: Sighting, pull: np.ndarray, others: Sequence[Sighting]) -> Sighting:
         def merit(one: Sighting) -> float:
-            apart = np.linalg.norm(one.xy - expected.xy, axis=1)[LIMBS] / expected.part_size
+            apart = np.linalg.norm(sided_as(PARTS, one, expected).xy - expected.xy, axis=1)[LIMBS] / expected.part_size
             return one.score - float(np.minimum(apart, 3).mean())
 
         sight = partial(self.sight, image, retouch=partial(without_others, expected, others))
