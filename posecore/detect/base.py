@@ -14,7 +14,7 @@ SAME_PERSON_OVERLAP = 0.3
 SURE = 0.6
 """By how much a score must pass the detector's threshold for a person whom nobody pointed out."""
 CLEAR = 1.3
-"""By how much an aimed detector's score must pass its threshold to need no further look."""
+"""By how much an aimed detector's score must pass its threshold for the person to be beyond doubt."""
 _FALSE_ALARM_TAIL = 0.15
 """Background scores this much higher are e times rarer."""
 

@@ -20,7 +20,9 @@ from posecore.track.voting import REACH, Ballots, Rules, elect
 from posecore.video import Clip
 
 RULES = Rules(nearness=np.exp(-np.abs(np.arange(-REACH, REACH + 1)) / 4), bandwidth=0.33, sharpness=3, calibration=1.4)
-_LOOKS = 2
+_LOOKS = 3
+_ENOUGH = CLEAR + 0.2
+"""By how much a look's score must pass the threshold for its frame to get no other."""
 _GUESS = 0.3
 """How much of its chances a pose keeps on a frame on which it was not seen."""
 _ASTRAY = 1.5
@@ -70,7 +72,7 @@ class _Glancer:
     """(frames,) into which each frame's best score is put."""
 
     def ballots(self, frame: int, images: Mapping[int, np.ndarray]) -> Ballots:
-        expected, clear = sighting_on(self.expected, frame), self.detector.threshold + CLEAR
+        expected, clear = sighting_on(self.expected, frame), self.detector.threshold + _ENOUGH
         looks = [expected] if self.seen[frame] else []
         aim, others = expected, self.others(frame)
         while len(looks) < _LOOKS and not (looks and looks[-1].score > clear):

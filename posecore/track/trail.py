@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from posecore.detect import Detector, Sighting
+from posecore.detect.base import Aimed
 from posecore.detect.sides import reorder, swap_orders
 from posecore.poses import ABSENT, VISIBLE, Track
 from posecore.track.looks import Backdrop, Looks
@@ -73,6 +74,8 @@ class Trail:
         orders = swap_orders(self.poses.skeleton)
         swapped = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
         costs = -self._gains[present] @ swapped.T + DISAGREE_COST * (swapped[:, 0] != swapped[:, 1])
+        if isinstance(self._detector, Aimed):  # it sees a body as a whole, so it turns all of it round or none
+            costs[:, 1:3] = np.inf
         change = np.arange(4)[:, None] ^ np.arange(4)
         xy, size = self.poses.xy, self.poses.part_size
         before = xy[present[:-1]] + self._motion[present[1:], 0]

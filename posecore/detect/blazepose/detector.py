@@ -162,8 +162,8 @@ class BlazePoseDetector:
         return self._settle(image, self.sight(image, crop))
 
     def swap_gains(self, image: np.ndarray, sighting: Sighting) -> np.ndarray:
-        """Its sides are the person's own already."""
-        return np.full(2, -0.2 * sighting.chances[LIMBS].mean())
+        """Its sides are the person's own already, though a steady track outweighs one look."""
+        return np.full(2, -0.06 * sighting.chances[LIMBS].mean())
 
     def sight(self, image: np.ndarray, crop: Crop, retouch: Retouch | None = None) -> Sighting:
         look = self.networks.look(image, crop, retouch)
