@@ -33,6 +33,43 @@ def test_a_drag_and_enter_review_a_keyframe_and_lead_to_the_next(editor, sample,
         editor.expect_frame(frame)
     editor.press("Enter")
     expect(editor.page.locator("#toasts")).to_contain_text("That was the last keyframe")
+    expect(editor.advice).to_contain_text("N checks the frames in doubt")
+
+
+def test_a_pose_without_legs_takes_one_key(page, api, sample, tracked):
+    sample.edit("set_clip", trim=[0, 10])
+    api.app.extensions["posemend"].wake = lambda *_: settle(api.project, sample.id, no_progress)
+    legs = [0, 1, 4, 5]
+    tracked.state[:, legs], tracked.xy[:, legs] = ABSENT, np.nan
+    sample.put_layer("tracked", tracked)
+    editor = Editor(page).open(sample)
+    expect(editor.advice).to_have_text(
+        "Drag what is wrong · Click the right knee if in view · Enter marks the missing 4 out of frame"
+    )
+    assert editor.advice.evaluate("(line) => line.scrollWidth <= line.clientWidth")
+    editor.press("Enter")
+    editor.expect_frame(10)
+    editor.settle()
+    assert np.flatnonzero(sample.shown().state[0] == ABSENT).tolist() == legs
+    expect(editor.advice).to_contain_text("Joint back in view? Choose it in Joints")
+
+
+def test_a_pose_that_is_all_in_doubt_points_to_picking_another_person(page, sample, tracked):
+    tracked.score[10] = 0.5
+    sample.put_layer("tracked", tracked)
+    editor = Editor(page).open(sample)
+    expect(editor.advice).not_to_contain_text("Wrong person?")
+    editor.go(10)
+    expect(editor.advice).to_contain_text("Wrong person? T picks another")
+
+
+def test_a_guess_that_is_about_to_change_says_so(editor, api, sample, tracked):
+    api.app.extensions["posemend"].wake = lambda *_: None
+    editor.press("Enter")
+    editor.expect_frame(10)
+    expect(editor.advice).to_contain_text("a newer guess is coming")
+    settle(api.project, sample.id, no_progress)
+    expect(editor.advice).not_to_contain_text("a newer guess is coming")
 
 
 def test_the_other_joints_hold_still_while_a_frame_is_being_fixed(editor, sample, tracked):

@@ -91,6 +91,36 @@ def test_the_open_clip_is_tracked_first_and_keys_lead_to_the_other_clips(page, a
     expect(page.get_by_role("main")).to_contain_text("There is no clip 99")
 
 
+def test_a_job_that_has_not_reported_yet_comes_first_and_does_not_look_stuck(page, api, sample, tracked):
+    api.finish(api.post("/exports", format="csv", frames="all", images=False))
+    api.post(f"{sample.path}/track")
+    with api.project.write() as session:
+        jobs.claim(session, ["track"])
+    page.goto("/")
+    expect(page.locator("#work li")).to_contain_text(["Tracking", "Export"])
+    expect(page.locator("#work progress:indeterminate")).to_be_visible()
+    expect(page.locator("#work")).to_contain_text("The first run after installing compiles")
+
+
+def test_joints_that_are_named_left_and_right_show_as_a_pair(page):
+    editor = Editor(page)
+    page.goto("/")
+    editor.click("Skeletons")
+    editor.click("New")
+    for name in "right_paw", "tail", "left_ear", "left_paw":
+        editor.click("Add a joint")
+        page.keyboard.type(name)
+        editor.press("Tab")
+    expect(page.get_by_role("button", name="Unpair")).to_have_count(1)
+    expect(page.get_by_role("dialog")).to_contain_text("left_paw, right_paw")
+
+
+def test_saving_another_skeleton_says_that_the_clip_keeps_its_own(editor):
+    for name in "Clip", "Skeleton…", "Copy", "Save":
+        editor.click(name)
+    expect(editor.page.locator("#toasts")).to_contain_text("This clip keeps body14. To label it with body14 copy, add")
+
+
 def test_the_skeleton_editor_keeps_labels(editor, sample, tracked, excused):
     excused.append("status of 422")
     page = editor.page

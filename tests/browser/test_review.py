@@ -85,6 +85,12 @@ def test_the_queue_leads_through_the_doubtful_frames_of_the_project(page, sample
     assert np.flatnonzero((sample.shown().source == "accepted").all(axis=1)).tolist() == [33, *range(60, 70)]
 
 
+def test_a_slow_queue_says_that_it_is_being_read(editor):
+    editor.page.route("**/api/review*", lambda route: None)
+    editor.press("n")
+    expect(editor.page.locator("#notices")).to_contain_text("Finding the next frame in doubt")
+
+
 def test_a_slip_is_pointed_out_and_mended_with_one_click(page, sample, truth):
     sample.label_from(truth, range(0, 50, 10))
     sample.on_frames("swap", 20, 20)

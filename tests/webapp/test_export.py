@@ -53,6 +53,13 @@ def export(api, tmp_path):
     return run
 
 
+def test_a_download_is_named_after_its_clip_and_format(api, worked):
+    worked.edit("set_clip", name='my "dog".mp4')
+    job = api.finish(api.post("/exports", format="csv", clips=[worked.id], images=False))
+    disposition = api.client.get(f"/api/exports/{job['id']}.zip").headers["Content-Disposition"]
+    assert disposition == f"attachment; filename=posemend-my_dog-csv-{job['id']}.zip"
+
+
 def frames_of(data):
     return [data.images[place].frame_id for place in data.image_index]
 

@@ -1,9 +1,11 @@
 """Exports: a job writes a zip, which is then downloaded."""
 
+from pathlib import PurePath
 from typing import Any
 
 from apiflask import APIBlueprint, abort
 from flask import Response, send_file
+from werkzeug.utils import secure_filename
 
 from posecore.formats.catalogue import FORMATS
 from posecore.formats.splits import split_clips
@@ -13,6 +15,7 @@ from webapp.context import load_job, services
 from webapp.export_request import ExportRequest, chosen_clips, target_skeleton
 from webapp.store import jobs
 from webapp.store.skeletons import all_skeletons
+from webapp.store.tables import ClipRow
 from webapp.team.roles import allow
 
 blueprint = APIBlueprint("exports", __name__)
@@ -55,6 +58,8 @@ def download(job_id: int) -> Response:
     """The zip that a finished export job wrote."""
     with services().project.read() as session:
         job = load_job(session, job_id)
+        subject = PurePath(session.get_one(ClipRow, job.clip_id).name).stem if job.clip_id else "export"
     if job.status != "done" or not (path := services().project.export(job.id)).is_file():
         abort(404, f"Job {job_id} has no file to download")
-    return send_file(path, "application/zip", as_attachment=True, download_name=f"posemend-export-{job.id}.zip")
+    name = secure_filename(f"posemend-{subject[:80]}-{job.settings['format']}-{job.id}.zip")
+    return send_file(path, "application/zip", as_attachment=True, download_name=name)

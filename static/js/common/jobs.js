@@ -5,6 +5,8 @@ import { button, h, icon, iconButton } from "./dom.js";
 
 /** @import {Job} from "./types.js" */
 
+const COMPILED = ["find", "track", "correct", "learn"];
+
 /** @param {Job} job */
 export const isActive = (job) => job.status === "queued" || job.status === "running";
 
@@ -14,11 +16,21 @@ export function jobStatus({ status, progress }) {
   return progress ? `${Math.floor(progress * 100)}%` : "starting";
 }
 
-/** @param {string} caption @param {string} status @param {number} progress from 0 to 1 */
+/** @param {string} caption @param {string} status @param {number | null} progress from 0 to 1, if it is known */
 export function progressLine(caption, status, progress) {
   return h("div", {},
     h("div", { class: "row" }, h("span", { class: "cut spacer" }, caption), h("span", { class: "muted" }, status)),
     h("progress", { value: progress, "aria-label": caption }));
+}
+
+/** A job reports nothing while its code is compiled, which must not look like a hang. @param {Job} job */
+function activeLine(job) {
+  const silent = job.status === "running" && !job.progress;
+  const line = progressLine(job.caption, jobStatus(job), silent ? null : job.progress);
+  if (silent && COMPILED.includes(job.kind)) {
+    line.append(h("p", { class: "muted slow" }, "The first run after installing compiles its code, and takes longer."));
+  }
+  return line;
 }
 
 /** @param {Job} job @param {() => unknown} onChange called after a cancel or a retry */
@@ -30,7 +42,7 @@ export function jobRow(job, onChange) {
   const uploadIsGone = ["import", "relink"].includes(job.kind) && job.result?.refused;
   return h("li", { class: "job", "data-key": job.id, "data-status": job.status },
     isActive(job)
-      ? progressLine(job.caption, jobStatus(job), job.progress)
+      ? activeLine(job)
       : h("div", {}, h("span", {}, job.caption), failure),
     job.status === "failed" && !uploadIsGone && button("Retry", retry),
     job.status === "done" && h("a", download, icon("download"), "Download"),

@@ -23,6 +23,15 @@ function nameAsPair([left, right], stem = left.name.replace(SIDE, "")) {
   [left.name, right.name] = [`left_${stem}`, `right_${stem}`];
 }
 
+/** The pair that a joint's new name puts it in, as a list of one or none. @param {Draft} draft @param {Joint} joint */
+function pairByName({ joints, pairs }, joint) {
+  const stem = joint.name.replace(SIDE, "");
+  const alike = joints.filter((one) => one.name !== stem && one.name.replace(SIDE, "") === stem);
+  const pair = ["l", "r"].flatMap((side) =>
+    alike.find(({ name }) => name.match(SIDE)?.slice(1).join("").toLowerCase().startsWith(side)) ?? []);
+  return pair.length === 2 && !pairs.flat().some((one) => pair.includes(one)) ? [pair] : [];
+}
+
 /** @param {Draft} draft @param {(change: () => unknown) => () => void} changing */
 function jointList(draft, changing) {
   const { joints } = draft;
@@ -32,7 +41,7 @@ function jointList(draft, changing) {
       joint.name = name.trim();
       const pair = draft.pairs.find((both) => both.includes(joint));
       if (pair && SIDE.test(joint.name)) nameAsPair(pair, joint.name.replace(SIDE, ""));
-      else draft.pairs = draft.pairs.filter((both) => both !== pair);
+      else draft.pairs = [...draft.pairs.filter((both) => both !== pair), ...pairByName(draft, joint)];
     })());
     const remove = changing(() => {
       joints.splice(place, 1);

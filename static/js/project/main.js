@@ -22,7 +22,14 @@ import { upload, uploadRows } from "./uploads.js";
 
 const PAGE = 40;
 const JOBS_SHOWN = 30;
+const JOB_ORDER = ["running", "failed", "queued", "done"];
 const POLL_MILLISECONDS = { busy: 400, idle: 3000 };
+const PRESETS = new Map([
+  ["body14", "body14: whole body"],
+  ["yang26", "yang26: mid-limbs too"],
+  ["upper7", "upper7: nose and arms"],
+  ["coco17", "coco17: as in COCO"],
+]);
 
 /** @type {Project | null} */
 let project = null;
@@ -73,7 +80,7 @@ function draw() {
 }
 
 function drawWork() {
-  const jobs = project?.jobs.toSorted((a, b) => Number(a.status === "queued") - Number(b.status === "queued")) ?? [];
+  const jobs = project?.jobs.toSorted((a, b) => JOB_ORDER.indexOf(a.status) - JOB_ORDER.indexOf(b.status)) ?? [];
   patch(byId("work"),
     uploadRows(drawWork),
     jobs.slice(0, JOBS_SHOWN).map((job) => jobRow(job, refresh)),
@@ -86,7 +93,8 @@ function addSettings({ skeletons }) {
   const track = () => configure({ track: !settings.track });
   return [
     h("label", { class: "row" }, "Skeleton",
-      select(skeletons.map(({ name }) => [name, name]), settings.skeleton, (skeleton) => configure({ skeleton }))),
+      select(skeletons.map(({ name }) => [name, PRESETS.get(name) ?? name]), settings.skeleton,
+        (skeleton) => configure({ skeleton }))),
     h("label", { class: "row", title: "Label every Nth frame" }, "Stride",
       h("input", { type: "number", min: 1, max: 1000, value: settings.stride, onchange: stride })),
     h("label", { class: "row", title: "Turn this off to trim a clip first" },

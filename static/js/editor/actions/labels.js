@@ -74,7 +74,7 @@ export function confirmFrame() {
   const open = everyJoint.filter((joint) => !isHuman(pose[joint]));
   if (!open.length || !pose.some((point) => point.state)) return;
   const missing = missingJoints(pose).length;
-  if (missing) toast(`${count(missing, "joint")} on frame ${view.frame} had no place, and are marked out of frame.`);
+  if (missing) toast(`${count(missing, "joint")} on frame ${view.frame} had no place: marked out of frame.`);
   setPoints(open.map((joint) => [joint, { ...pose[joint], score: 1 }]));
 }
 

@@ -20,13 +20,12 @@ const PATIENCE_MILLISECONDS = 1500;
 
 /** Findings that were opened and left as they were. They come again after the rest. @type {Set<string>} */
 const seen = new Set();
-let searching = false;
 
 /** @param {Pick<Finding, "person" | "frame">} finding */
 const nameOfFinding = ({ person, frame }) => `${person}:${frame}`;
 
 export function confirmAndMoveOn() {
-  if (view.frame !== view.wanted || searching) return; // nobody confirms a frame that they have not seen
+  if (view.frame !== view.wanted || view.searching) return; // nobody confirms a frame that they have not seen
   const takesCorrection = view.compare === "split" && chosenPerson()?.layers.corrected;
   if (isPresent() && takesCorrection) save({ type: "accept", layer: "corrected", ...scope(here()) });
   else if (canEdit()) confirmFrame();
@@ -63,8 +62,8 @@ export function dismissSlip() {
 }
 
 export async function nextDoubtful() {
-  if (searching) return;
-  searching = true;
+  if (view.searching) return;
+  setView({ searching: true });
   const from = view.wanted;
   try {
     const deadline = performance.now() + PATIENCE_MILLISECONDS;
@@ -78,7 +77,7 @@ export async function nextDoubtful() {
     setView({ reviewing: false, tab: "review" });
     toast("Nothing is left in doubt.", view.queueScope === "clip" ? { action: ["Next clip", () => openClip(1)] } : {});
   } finally {
-    searching = false;
+    setView({ searching: false });
   }
 }
 

@@ -3,7 +3,7 @@
 import { can, me } from "../../common/account.js";
 import { openAssign } from "../../common/assigning.js";
 import { openClipSettings, openTrim } from "../../common/clip-dialogs.js";
-import { openMenu, openPopover } from "../../common/dialog.js";
+import { openMenu, openPopover, toast } from "../../common/dialog.js";
 import { button, field, h, icon, iconButton, patch, select, byId, withValue } from "../../common/dom.js";
 import { openExport } from "../../common/export.js";
 import { clock, count, keyframesDone } from "../../common/format.js";
@@ -27,6 +27,16 @@ function savedIndicator() {
   return h("span", { id: "saved", "data-state": state }, icon(picture), text);
 }
 
+async function editSkeletons() {
+  await saved();
+  const name = await openSkeletonEditor(clip.skeleton);
+  await sync();
+  if (name && name !== clip.skeleton) {
+    toast(`This clip keeps ${clip.skeleton}. To label it with ${name}, add its video again with that skeleton.`,
+      { action: ["Project page", () => location.assign("/")] });
+  }
+}
+
 export function header() {
   const manages = can("reviewer");
   const ownsLabels = manages && !clip.blind_pass_of;
@@ -35,7 +45,7 @@ export function header() {
     manages && ["Trim…", () => openTrim(clip, save)],
     ownsLabels && Boolean(me.name) && ["Assign…", () => openAssign({ clip }, sync)],
     ownsLabels && ["Import labels…", () => saved().then(() => openImport(clip, sync))],
-    can("admin") && ["Skeleton…", () => saved().then(() => openSkeletonEditor(clip.skeleton)).then(sync)],
+    can("admin") && ["Skeleton…", editSkeletons],
     ["Next clip", () => openClip(1)],
     ["Previous clip", () => openClip(-1)],
   ]);

@@ -49,7 +49,11 @@ function judging() {
 
 export function correctionPanel() {
   const person = chosenPerson();
-  if (!person?.layers.tracked) return h("p", { class: "muted" }, "Track this person first, to have poses to correct.");
+  if (!person?.layers.tracked) {
+    return h("p", { class: "muted" }, clip.detectable
+      ? "Track this person first, to have poses to correct."
+      : "No tracker knows this skeleton, so there is nothing to correct. Your keyframes fill the frames between.");
+  }
   const { corrected } = person.layers;
   const busy = clip.jobs.some((job) => isActive(job) && job.kind === "correct");
   const correct = () => startJob("correct", { person: person.id, ...Reflect.get(METHODS, method) });

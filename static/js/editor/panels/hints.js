@@ -7,6 +7,7 @@ import { count } from "../../common/format.js";
 import { isActive, jobStatus } from "../../common/jobs.js";
 import { settleConflicts } from "../actions/history.js";
 import { swapHere } from "../actions/labels.js";
+import { nextStop } from "../actions/navigation.js";
 import { gapHere, startJob } from "../actions/people.js";
 import { dismissSlip } from "../actions/review.js";
 import { joints, nameOf, pairs } from "../state/body.js";
@@ -14,7 +15,7 @@ import { looksSmall } from "../state/camera.js";
 import { clip, trouble } from "../state/clip.js";
 import { failures } from "../state/pictures.js";
 import { currentPose, isHuman, missingJoints, promptedJoint } from "../state/poses.js";
-import { slipsOf } from "../state/queue.js";
+import { isDoubtful, slipsOf } from "../state/queue.js";
 import { conflicts, outbox, save } from "../state/saving.js";
 import { absence, chosenPerson, isPicking, isReadOnly, isTrimmedOff, options, setView, view } from "../state/view.js";
 import { commandButton, keyCap, spacer } from "./controls.js";
@@ -42,6 +43,11 @@ function prompt(joint) {
   const left = missingJoints().length;
   const click = [view.placeOccluded ? "the occluded " : "the ", h("strong", {}, nameOf(joint))];
   if (left === joints.length && !view.anew) return blankAdvice(click);
+  // The machine's pose lacks joints mostly where the picture ends, and Enter marks them all as out of frame.
+  if (view.joint === null && !view.placeOccluded && currentPose().some((point) => point.state && !isHuman(point))) {
+    return line("Drag what is wrong · Click ", click, " if in view · ", keyCap("confirm"),
+      ` marks ${left > 1 ? `the missing ${left}` : "it"} out of frame`);
+  }
   return line("Click ", click, left > 1 && ` (${left} to go)`, " · ",
     keyCap("occluded"), " occluded · ", keyCap("outside"), " out of frame",
     view.anew && [" · ", keyCap("escape"), " shows the machine's points again"]);
@@ -58,6 +64,22 @@ function slipAdvice(slip) {
     slip.kind === "swapped" && button(whole ? "Swap the pose" : "Swap them", swap),
     button("It is right", dismissSlip),
   ];
+}
+
+const zoomAdvice = () => !options.follow && looksSmall(currentPose()) && [" · ", keyCap("follow"), " zooms in"];
+
+/** What to know of the machine's pose before mending it. @param {import("../state/clip.js").Person} person */
+function caveat(person) {
+  const points = currentPose().filter((point) => point.state);
+  const stale = person.stale.some(([first, last]) => first <= view.frame && view.frame <= last);
+  if (!points.some(isHuman) && (stale || person.neighbours_pending)) {
+    return h("span", { class: "late muted" }, " · a newer guess is coming");
+  }
+  const tracked = points.every(({ source }) => source === "tracked" || source === "corrected");
+  if (clip.detectable && tracked && points.every(isDoubtful)) {
+    return [" · Wrong person? ", keyCap("track-tool"), " picks another"];
+  }
+  return currentPose().some((point) => !point.state && !isHuman(point)) && " · Joint back in view? Choose it in Joints";
 }
 
 function advice() {
@@ -79,13 +101,15 @@ function advice() {
   if (slip) return slipAdvice(slip);
   if (view.reviewing) {
     return [
-      line("Fix what is wrong · ", keyCap("confirm"), " accepts · ", keyCap("doubtful"), " skips"),
+      line("Fix what is wrong · ", keyCap("confirm"), " accepts · ", keyCap("doubtful"), " skips", zoomAdvice()),
       button("Stop reviewing", () => setView({ reviewing: false })),
     ];
   }
-  if (currentPose().every(isHuman)) return line("This frame is reviewed · ", keyCap("confirm"), " moves on");
-  const small = !options.follow && looksSmall(currentPose());
-  return line("Drag what is wrong, then press ", keyCap("confirm"), small && [" · ", keyCap("follow"), " zooms in"]);
+  if (!currentPose().every(isHuman)) {
+    return line("Drag what is wrong, then press ", keyCap("confirm"), zoomAdvice(), caveat(person));
+  }
+  if (nextStop(1) !== null) return line("This frame is reviewed · ", keyCap("confirm"), " moves on");
+  return line("This frame is reviewed, and is the last · ", keyCap("doubtful"), " checks the frames in doubt");
 }
 
 export function hint() {
@@ -116,6 +140,7 @@ export function notices() {
         behind && ` The picture is still frame ${view.frame}.`),
     !away && failure && notice(h("span", { class: "bad" }, `Frame ${view.wanted} cannot be shown. ${failure}`)),
     !away && !failure && view.frame < 0 && h("p", { class: "card" }, "Loading…"),
+    view.searching && h("p", { class: "card late" }, "Finding the next frame in doubt…"),
     !away && !failure && behind && h("p", { class: "card late" }, `Loading frame ${view.wanted}…`),
   ];
 }

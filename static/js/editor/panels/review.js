@@ -33,7 +33,7 @@ export function reviewPanel() {
     h("p", { id: "estimate" }, queue ? `${estimate(queue)}.` : "Loading…", updating),
     h("div", { class: "row" },
       commandButton("doubtful", ["Next", keyCap("doubtful")]),
-      commandButton("accept-span", `Accept ${span().join("–")}`)),
+      commandButton("accept-span", `Accept ${[...new Set(span())].join("–")}`)),
     queue && !findings.length && h("p", { class: "muted" }, "No frame is worth a check."),
     h("ul", { "aria-label": "Frames to check" }, findings.map(row)),
   ];

@@ -32,6 +32,8 @@ export const view = {
   placeOccluded: false,
   /** Whether Enter goes on through the review queue, and not to the next keyframe. */
   reviewing: false,
+  /** Whether the queue's next frame is being waited for. */
+  searching: false,
   /** @type {"clip" | "project"} */
   queueScope: "clip",
   playing: false,
