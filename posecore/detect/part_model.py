@@ -1,7 +1,5 @@
 """A trained flexible mixture of parts, and its files: our `.npz` and the authors' `.mat`."""
 
-import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,9 +8,9 @@ import numpy as np
 
 from posecore.detect.facing import Facing
 from posecore.detect.tree import Tree
-from posecore.errors import InputError
 from posecore.features.filter_bank import SIDE
 from posecore.features.hog import CHANNELS
+from posecore.model_files import model_file, read_npz
 from posecore.skeleton import BODY14, YANG26, Skeleton
 
 SHIPPED = Path(__file__).parents[1] / "models" / "yang.npz"
@@ -52,21 +50,9 @@ class PartModel:
 
 def load_part_model(path: Path = SHIPPED) -> PartModel:
     """Read a model that `posemend train yang` wrote, or one of Yang and Ramanan's `.mat` files."""
-    with path.open("rb") as file:
-        try:
-            model = _read_mat(file) if path.suffix.lower() == ".mat" else _read_npz(file)
-            _check(model)
-        except (
-            ValueError,
-            KeyError,
-            IndexError,
-            TypeError,
-            EOFError,
-            OSError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
-            raise InputError(f"{path}: not a part model of Yang and Ramanan's kind ({error})") from error
+    with model_file(path, "a part model of Yang and Ramanan's kind") as file:
+        model = _read_mat(file) if path.suffix.lower() == ".mat" else _read_npz(file)
+        _check(model)
     return model
 
 
@@ -88,12 +74,7 @@ def _skeleton_arrays(key: str, skeleton: Skeleton) -> dict[str, Any]:
 
 
 def _read_npz(file: BinaryIO) -> PartModel:
-    if not zipfile.is_zipfile(file):
-        raise ValueError("neither an .npz nor a .mat file")
-    file.seek(0)
-    arrays = np.load(file)
-    if arrays["format"] > FORMAT:
-        raise ValueError("a newer Posemend wrote it")
+    arrays = read_npz(file, FORMAT)
 
     def skeleton(key: str) -> Skeleton:
         bones = tuple((a, b) for a, b in arrays[f"{key}_bones"].tolist())

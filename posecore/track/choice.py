@@ -42,8 +42,8 @@ class Tracker:
         return detector.skeleton if parts else BODY14 if self.reason else detector.joints
 
     def correction(self, keyed: bool) -> str:
-        """The correction that is measured to help its tracks. The network's gain only from keyframes."""
-        helps = self.method == "local" and (keyed or self.detector in ("yang", "modec"))
+        """The correction that is measured to help its tracks. All but Yang's gain only from keyframes."""
+        helps = self.method == "local" and (keyed or self.detector == "yang")
         return "double" if helps else "none"
 
     def __str__(self) -> str:
