@@ -181,8 +181,14 @@ function isWorthWaiting() {
   return first && hasPoses(view.wanted) && clip.people.some((person) => person.neighbours_pending);
 }
 
+let waiting = false;
+
+/** Fetch what the frame on screen lacks, unless that is being left to the next sync. */
+export const loadShownPoses = () => waiting || loadPoses(view.frame);
+
 onSync(() => {
-  if (isWorthWaiting()) return;
+  waiting = isWorthWaiting();
+  if (waiting) return;
   for (const index of blocks.keys()) {
     if (shownBlocks().some((near) => Math.abs(index - near) <= 1)) loadPoses(index * clip.block);
     else if (!isFresh(index)) blocks.delete(index);
