@@ -53,7 +53,7 @@ def through_command(inputs: Inputs) -> Costs:
 
 def through_peers(inputs: Inputs) -> Costs:
     mediapipe = os.environ["MEDIAPIPE_PYTHON"], Path(__file__).with_name("mediapipe_peer.py")
-    costs = {"detect": run(*mediapipe, inputs.stills), "track": run(*mediapipe, inputs.video)}
+    costs = {"detect": run(*mediapipe, *inputs.stills.iterdir()), "track": run(*mediapipe, inputs.video)}
     return costs | {name: apart(step, inputs) for name, step in PEERS.items()}
 
 

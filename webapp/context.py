@@ -17,13 +17,13 @@ from webapp.store.project import Project
 from webapp.store.tables import ClipRow, Job
 from webapp.store.team_tables import User
 from webapp.store.team_work import clips_of, is_assigned
+from webapp.store.watching import Watch
 from webapp.team.callers import caller, local_name, require
 from webapp.team.exposure import Exposure
-from webapp.watching import Watch
 
 if TYPE_CHECKING:
     from posecore.video import ClipCache, StoredClip
-    from webapp.review import KnownSlips
+    from webapp.actions.review import KnownSlips
     from webapp.team.throttle import Throttle
 
 _LARGEST_ID = 2**31 - 1

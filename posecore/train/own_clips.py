@@ -14,7 +14,7 @@ from posecore.detect.yang import YangDetector
 from posecore.errors import InputError
 from posecore.metrics.report import PCK_TORSOS
 from posecore.poses import VISIBLE, Image, Poses, PoseSet, Track, torso_sizes
-from posecore.progress import Progress, between, no_progress
+from posecore.progress import Progress, between, no_progress, share
 from posecore.skeleton import Skeleton
 from posecore.track import Start
 from posecore.track.choice import Tracker
@@ -76,7 +76,7 @@ def train_and_compare(
     model = train_part_model(material, steps, progress=between(progress, 0.05, 0.85))
     old, new = [], []
     for done, clip in enumerate(held_out):
-        report = between(progress, *(0.85 + 0.15 * np.array([done, done + 1]) / len(held_out)))
+        report = share(between(progress, 0.85, 1), done, len(held_out))
         frames, truth = _busiest_stretch(clip.labels)
         with clip.open() as video:
             trial = _Trial(Excerpt(video, frames), truth)

@@ -74,7 +74,7 @@ def test_a_batch_outlives_a_worker_and_gives_what_one_process_gives(dask, tmp_pa
 
 
 def test_a_scheduler_that_does_not_answer_is_named(dask, tmp_path, monkeypatch):
-    monkeypatch.setattr("webapp.cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("webapp.jobs.cluster._CONNECT_SECONDS", 0.2)
     dask.scheduler.kill()
     dask.scheduler.wait()
     result = CliRunner().invoke(main, ["serve", str(tmp_path), "--port", "0", "--scheduler", dask.address])

@@ -14,7 +14,7 @@ from kills import check_file
 from servers import POSEMEND, Refusal, Server, eventually
 
 from tests.webapp.making import NUMBERED_FRAMES, WRIST, flat_track
-from webapp.room import check_room
+from webapp.serving.room import check_room
 
 # Root writes wherever it likes, until it gives that right up.
 BOUND_BY_PERMISSIONS = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)

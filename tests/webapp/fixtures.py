@@ -14,8 +14,8 @@ from posecore.progress import no_progress
 from posecore.sample import sample_track, write_sample
 from tests.posecore.video.making import write_video
 from tests.webapp.making import NUMBERED_FRAMES, SAMPLE_FRAMES, Api, ClipApi, add_video
-from webapp.backup import back_up
-from webapp.restore import restore
+from webapp.actions.backup import back_up
+from webapp.actions.restore import restore
 from webapp.store.project import Project
 
 __all__ = ["api", "clip", "dask", "database", "postgres", "project", "project_template", "sample", "truth"]

@@ -9,7 +9,7 @@ from servers import PATIENCE_SECONDS, Server, eventually
 
 from tests.webapp.making import WRIST
 from webapp import turnstile
-from webapp.watching import Watch
+from webapp.store.watching import Watch
 
 
 @pytest.fixture

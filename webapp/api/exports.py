@@ -9,10 +9,10 @@ from werkzeug.utils import secure_filename
 
 from posecore.formats.catalogue import FORMATS
 from posecore.formats.splits import split_clips
+from webapp.actions.export_request import ExportRequest, chosen_clips, target_skeleton
 from webapp.api.jobs import Answer, started
 from webapp.api.scores import Scope
 from webapp.context import load_job, services
-from webapp.export_request import ExportRequest, chosen_clips, target_skeleton
 from webapp.store import jobs
 from webapp.store.skeletons import all_skeletons
 from webapp.store.tables import ClipRow
@@ -26,7 +26,7 @@ blueprint = APIBlueprint("exports", __name__)
 @blueprint.input(Scope, location="query", arg_name="query")
 def choices(query: Scope) -> dict[str, Any]:
     """The formats and skeletons, and how many poses of each clip are `human`, `reviewed`, and there in `all`."""
-    from webapp.export import count_poses  # the first page needs none of the writers
+    from webapp.actions.export import count_poses  # the first page needs none of the writers
 
     with services().project.read() as session:
         return {

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 from apiflask import APIBlueprint
 
 from posecore.errors import InputError
+from webapp.actions.import_request import ImportRequest
 from webapp.api.shapes import edit_shape
 from webapp.api.uploads import upload_folder
 from webapp.context import author, load_clip, services
-from webapp.import_request import ImportRequest
 from webapp.team.roles import allow
 
 if TYPE_CHECKING:
-    from webapp.label_import import LabelImport
+    from webapp.actions.label_import import LabelImport
 
 blueprint = APIBlueprint("labels", __name__)
 
 
 def _import(clip_id: int, upload: str, body: ImportRequest) -> "LabelImport":
-    from webapp.label_import import LabelImport  # the first page needs none of the readers
+    from webapp.actions.label_import import LabelImport  # the first page needs none of the readers
 
     with services().project.read() as session:
         load_clip(session, clip_id)

@@ -26,7 +26,7 @@ class QueueScope(BaseModel):
 @blueprint.input(QueueScope, location="query", arg_name="query")
 def queue(query: QueueScope) -> dict[str, Any]:
     """For a clip or the project: the frames most worth fixing, likely slips, and how many joints may still be wrong."""
-    from webapp.review import slips, suggestions
+    from webapp.actions.review import slips, suggestions
 
     with services().project.read() as session:
         among = listed_clips() if query.clip is None else ClipRow.id == load_clip(session, query.clip).id

@@ -22,7 +22,7 @@ from webapp.team.callers import require
 from webapp.team.roles import allow
 
 if TYPE_CHECKING:
-    from webapp.scoring import ProjectScores
+    from webapp.actions.scoring import ProjectScores
 
 blueprint = APIBlueprint("scores", __name__)
 page = APIBlueprint("score_page", __name__, enable_openapi=False)
@@ -43,7 +43,7 @@ class Scope(BaseModel):
 
 
 def _scores(scope: Scope) -> "ProjectScores":
-    from webapp.scoring import score_clips  # the first page needs none of the metrics
+    from webapp.actions.scoring import score_clips  # the first page needs none of the metrics
 
     with services().project.read() as session:
         return score_clips(session, scope.clips(session))

@@ -71,7 +71,7 @@ def for_each_clip(
 
 
 def _on_cluster(tasks: Iterable["Task"], address: str) -> Iterator[Outcome]:
-    from webapp.cluster import Cluster, failure_of
+    from webapp.jobs.cluster import Cluster, failure_of
 
     # The largest go first, so that no worker is left alone with a long one at the end.
     waiting = sorted(tasks, key=lambda task: task.size())

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from sqlalchemy import URL
 
 from posecore.errors import InputError
-from webapp.cluster import Cluster, failure_of
 from webapp.failures import Complaint, explain
 from webapp.jobs import CHECK_SECONDS, CLUSTER_KINDS
+from webapp.jobs.cluster import Cluster, failure_of
 from webapp.jobs.running import run_job
 from webapp.store import jobs
 from webapp.store.project import Project

@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from posecore.poses import ABSENT, Track
-from posecore.progress import Progress
+from posecore.progress import Progress, share
 from posecore.propagate import propagate_frames
 from posecore.video import Clip, StoredClip
+from webapp.actions.scoring import Subject, twin_of
 from webapp.jobs.live import labels_of_stay
-from webapp.jobs.running import share
 from webapp.jobs.trackers import tracker_of
 from webapp.jobs.tracking import corrected
-from webapp.scoring import Subject, twin_of
 from webapp.store import ranges
 from webapp.store.layers import save_layer
 from webapp.store.project import Project

@@ -74,11 +74,6 @@ def run_job(project: Project, job: Job) -> None:
             time.sleep(CHECK_SECONDS)
 
 
-def share(progress: Progress, index: int, parts: int) -> Progress:
-    """The progress of one of several equal parts of some work."""
-    return lambda done, total: progress(index * total + done, parts * total)
-
-
 def _reporter(project: Project, job: Job) -> Progress:
     due = 0.0
 

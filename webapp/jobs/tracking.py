@@ -8,11 +8,10 @@ from sqlalchemy.orm import Session
 from posecore.detect import Detector, detect_people
 from posecore.errors import InputError
 from posecore.poses import Poses, Track, torso_sizes
-from posecore.progress import Progress
+from posecore.progress import Progress, share
 from posecore.track import Start
 from posecore.video import Clip, StoredClip
 from posecore.video.excerpt import Excerpt
-from webapp.jobs.running import share
 from webapp.jobs.trackers import as_settings, settled_or_chosen, settled_tracker, tracker_of
 from webapp.store import jobs, log
 from webapp.store.clips import people_of

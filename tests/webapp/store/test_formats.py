@@ -16,8 +16,8 @@ from posecore.errors import InputError
 from posecore.progress import no_progress
 from tests.webapp.making import ELBOW, WRIST, Api, ClipApi
 from tests.webapp.store.stored.making import AUTHOR, logged_in
+from webapp.actions.restore import restore
 from webapp.assets import asset_folder
-from webapp.restore import restore
 from webapp.store.database import without_a_server
 from webapp.store.project import FORMAT, Project
 from webapp.store.sqlite import DATABASE

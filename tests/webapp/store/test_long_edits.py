@@ -7,9 +7,9 @@ from posecore.errors import InputError
 from posecore.formats.coco import write_coco
 from posecore.poses import PoseSet
 from tests.webapp.making import NUMBERED_FRAMES, WRIST, flat_track
-from webapp import label_import
+from webapp.actions import label_import
+from webapp.actions.import_request import ImportRequest
 from webapp.context import author
-from webapp.import_request import ImportRequest
 from webapp.store import log
 from webapp.store.long_edits import LongEdit, take_back_unfinished
 from webapp.store.tables import ClipRow

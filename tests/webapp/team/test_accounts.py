@@ -11,7 +11,7 @@ from posecore.progress import no_progress
 from tests.webapp.fixtures import on_both_databases, on_sqlite
 from tests.webapp.making import WRIST, Api, ClipApi
 from tests.webapp.team.making import IDS, PASSWORD, Browser, add_accounts, script
-from webapp.backup import back_up
+from webapp.actions.backup import back_up
 from webapp.store.team_tables import Credential, User
 from webapp.team.callers import SESSION_KEY
 

@@ -13,8 +13,8 @@ from posecore.errors import InputError
 from tests.webapp.team.making import PASSWORD, Browser, add_accounts
 from webapp.api.uploads import MAX_UPLOAD_BYTES
 from webapp.app import create_app
+from webapp.serving.listening import http_server
 from webapp.team.exposure import Exposure
-from webapp.team.listening import http_server
 
 PUBLIC = "https://poses.example"
 MIB = 2**20

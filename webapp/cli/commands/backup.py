@@ -22,7 +22,7 @@ from webapp.cli.terminal import progress_bar
 @project_options.database
 def command(project: Path, out: Path | None, media: bool, database: str | None) -> None:
     """Back a project up, also while it is being served."""
-    from webapp.backup import back_up
+    from webapp.actions.backup import back_up
 
     if out is None or out.is_dir() or not out.suffix:
         out = (out or project / "backups") / f"{project.resolve().name}-{time.strftime('%Y%m%d-%H%M%S')}.zip"

@@ -38,9 +38,10 @@ def command(
     **more: Any,
 ) -> None:
     """Write a project's poses as a data set, with their frames and a manifest."""
-    from webapp.clip_names import clips_called
-    from webapp.export import count_poses, export_project
-    from webapp.export_request import ExportRequest, chosen_clips
+    from webapp.actions.clip_names import clips_called
+    from webapp.actions.export import count_poses
+    from webapp.actions.export_request import ExportRequest, chosen_clips
+    from webapp.jobs.exporting import export_settled
     from webapp.store.clips import all_clips
     from webapp.store.project import Project
 
@@ -57,7 +58,7 @@ def command(
                     click.echo(f"{clip.id:5}{counts}  {clip.name}")
                 return
         with progress_bar("Exporting") as progress:
-            manifest = export_project(opened, request, out, progress)
+            manifest = export_settled(opened, request, out, progress)
     data_options.echo_notes(manifest["notes"])
     frames = sum(clip["frames"] for clip in manifest["clips"])
     click.echo(f"Wrote {counted(manifest['poses'], 'pose')} on {counted(frames, 'frame')} to {out}")

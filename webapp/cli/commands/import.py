@@ -48,10 +48,10 @@ def command(project: Path, labels: Path, clip: str | None, preview: bool, databa
     from pydantic import ValidationError
 
     from posecore.formats.dataset import Unclear
-    from webapp.clip_names import clips_called
+    from webapp.actions.clip_names import clips_called
+    from webapp.actions.import_request import ImportRequest
+    from webapp.actions.label_import import LabelImport
     from webapp.context import author
-    from webapp.import_request import ImportRequest
-    from webapp.label_import import LabelImport
     from webapp.store.clips import all_clips
     from webapp.store.project import Project
 

@@ -27,7 +27,7 @@ def command(project: Path, places: tuple[Path, ...], wanted: str | None, copy: b
     Each of PLACES is a video, a folder or zip of numbered frames, or a folder tree to search.
     With none, the clips whose video is missing are listed.
     """
-    from webapp.clip_names import clips_called
+    from webapp.actions.clip_names import clips_called
     from webapp.store.clips import all_clips
     from webapp.store.project import Project
 

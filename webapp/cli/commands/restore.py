@@ -19,7 +19,7 @@ def command(backup: Path, project: Path, replace: bool, database: str | None) ->
 
     BACKUP is a zip of `posemend backup`, or a .sqlite file from a project's backups/. PROJECT is a new folder.
     """
-    from webapp.restore import restore
+    from webapp.actions.restore import restore
 
     with progress_bar("Restoring") as progress:
         done = restore(backup, project, progress, database=database, replace=replace)

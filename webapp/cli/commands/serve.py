@@ -30,7 +30,7 @@ def command(
     import threading
     import webbrowser
 
-    from webapp.server import serve
+    from webapp.serving.server import serve
     from webapp.team.exposure import Exposure
 
     exposure = Exposure.of(host, public_url, proxy)

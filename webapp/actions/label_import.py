@@ -16,7 +16,7 @@ from posecore.formats.reading import read_labels
 from posecore.formats.text import no_cycle_collection
 from posecore.poses import ABSENT, Poses, torso_sizes
 from posecore.video import StoredClip
-from webapp.import_request import ImportRequest
+from webapp.actions.import_request import ImportRequest
 from webapp.store import log
 from webapp.store.changes import Change
 from webapp.store.clips import people_of

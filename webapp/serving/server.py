@@ -16,11 +16,11 @@ from posecore.errors import InputError
 from webapp.app import create_app
 from webapp.jobs.supervisor import Supervisor
 from webapp.pauses import keep_pauses_short
+from webapp.serving.listening import http_server
 from webapp.store import jobs
 from webapp.store.long_edits import take_back_unfinished
 from webapp.store.project import Project
 from webapp.team.exposure import Exposure
-from webapp.team.listening import http_server
 from webapp.turnstile import Turnstile
 
 DEFAULT_PORTS = range(8740, 8760)

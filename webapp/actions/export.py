@@ -16,8 +16,8 @@ from posecore.formats.writing import Settings, write_bundle
 from posecore.poses import Poses, PoseSet
 from posecore.progress import Progress
 from posecore.video import StoredClip
-from webapp.clip_names import distinct_names
-from webapp.export_request import ExportRequest, Which, chosen_clips, target_skeleton
+from webapp.actions.clip_names import distinct_names
+from webapp.actions.export_request import ExportRequest, Which, chosen_clips, target_skeleton
 from webapp.store import log, values
 from webapp.store.clips import all_clips, people_of
 from webapp.store.project import Project
@@ -58,13 +58,6 @@ def count_poses(session: Session, clip: ClipRow) -> dict[Which, int]:
 
 def export_project(project: Project, request: ExportRequest, out: Path, progress: Progress) -> dict[str, Any]:
     """Write a zip, if `out` ends in .zip, or else a new folder. Returns the manifest."""
-    if request.frames == "all":
-        from webapp.jobs.live import settle  # it loads the compiled kernels
-
-        with project.read() as session:
-            clip_ids = [clip.id for clip in chosen_clips(session, request)]
-        for clip_id in clip_ids:
-            settle(project, clip_id, lambda done, total: progress(0, 1))
     with project.read() as session:  # one state of all clips, however long the writing takes
         clips, names = chosen_clips(session, request), distinct_names(all_clips(session))
         target = target_skeleton(session, request)

@@ -13,9 +13,9 @@ from posecore.formats.reading import read_labels
 from posecore.video import read_image
 from tests.posecore.video.making import number_in
 from tests.webapp.making import ELBOW, WRIST, flat_track
+from webapp.actions.export import export_project
+from webapp.actions.export_request import ExportRequest
 from webapp.cli import main
-from webapp.export import export_project
-from webapp.export_request import ExportRequest
 from webapp.jobs import live
 
 

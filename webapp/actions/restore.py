@@ -14,7 +14,7 @@ from sqlalchemy import select, true
 from posecore.errors import InputError
 from posecore.files import flush
 from posecore.progress import Progress
-from webapp.backup import FOLDERS, check_whole
+from webapp.actions.backup import FOLDERS, check_whole
 from webapp.store import jobs
 from webapp.store.database import Unreadable, without_a_server
 from webapp.store.postgres import NOTE, Postgres

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from posecore.metrics import Paired, Report, hidden_in_turn, pair_tracks, score
 from posecore.metrics.pairing import limb_joints
 from posecore.poses import ABSENT, VISIBLE, Track
-from webapp.clip_names import distinct_names
+from webapp.actions.clip_names import distinct_names
 from webapp.store.clips import people_of
 from webapp.store.runs import LAYERS, read_layer, runs_of
 from webapp.store.tables import ClipRow, Person, Run

@@ -14,7 +14,7 @@ from waitress.utilities import Error
 from werkzeug.http import HTTP_STATUS_CODES
 
 from webapp.context import services
-from webapp.room import check_room
+from webapp.serving.room import check_room
 from webapp.team.exposure import Exposure
 from webapp.team.roles import MAX_JSON_BYTES
 
