@@ -26,3 +26,9 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert read_coco(tmp_path / "walk.json").tracks(20)[1].present.all()
+
+
+def test_the_upper_body_example_runs():
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/upper-body.md").read_text("utf-8"), re.DOTALL)
+    exec(code, names := {})
+    assert names["pose"].present.all()
