@@ -15,7 +15,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from features_direct import OURS, PEERS, Inputs, apart, prepare
+from features_direct import OURS, PEERS, Inputs, apart, in_a_fresh_process, prepare
 from features_served import through_http, through_page
 from judging import Cost, posemend, run
 
@@ -91,7 +91,7 @@ def main() -> None:
             apart(prepare, inputs := Inputs(Path(scratch), frames, chosen.detector))
             for interface, runs in found.items():
                 print(f"{frames} frames, {interface}", file=sys.stderr)
-                runs.append(INTERFACES[interface](inputs))
+                runs.append(in_a_fresh_process(INTERFACES[interface], inputs))
     print(table(found))
 
 

@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from itertools import cycle, islice, pairwise
 from multiprocessing import get_context
 from pathlib import Path
+from typing import TypeVar
 
 from judging import SHARED, Cost, seconds
 
 STRIDE, STILL_EVERY, SIZE = 10, 20, (1280, 720)
 Work = Callable[[], object]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,14 @@ def _measured(step: Callable[[Inputs], Work], inputs: Inputs) -> Cost:
         return Cost(seconds(step(inputs)), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
-def apart(step: Callable[[Inputs], Work], inputs: Inputs) -> Cost:
+def in_a_fresh_process(call: Callable[..., Result], *arguments: object) -> Result:
+    """A process inherits its parent's peak memory, so the parent must stay small."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_measured, step, inputs).result()
+        return process.submit(call, *arguments).result()
+
+
+def apart(step: Callable[[Inputs], Work], inputs: Inputs) -> Cost:
+    return in_a_fresh_process(_measured, step, inputs)
 
 
 def prepare(inputs: Inputs) -> Work:
