@@ -7,16 +7,13 @@ from typing import Protocol
 import numpy as np
 
 from posecore.detect import Detector
-from posecore.detect.base import as_poses
-from posecore.detect.sides import swap_orders
 from posecore.poses import Poses
 from posecore.threads import serial_blas
 from posecore.track.choice import Tracker, choose_tracker
 from posecore.track.finding import Start
 from posecore.track.tcdbn import OnlineTracker, Settings
 from posecore.track.tcdbn.hold import Hold
-from posecore.track.tcdbn.online import LOYAL_FOR
-from posecore.track.trail import within_frame
+from posecore.track.tcdbn.online import LOYAL_FOR, pose_in_view
 from posecore.video import MemoryClip
 from posecore.video.live import LiveFrame
 
@@ -108,7 +105,4 @@ class _Local:
             return None
         memory = 0 if self._hold.fresh else _SIDE_MEMORY
         self._gains = memory * self._gains + self._detector.swap_gains(image, sighting)
-        skeleton = self._detector.skeleton
-        own_sides = sighting.reordered(swap_orders(skeleton)[(self._gains > 0) @ [1, 2]])
-        pose = within_frame(as_poses(skeleton, [own_sides]), *image.shape[1::-1])
-        return pose if pose.present[0] else None
+        return pose_in_view(self._detector.skeleton, sighting, int((self._gains > 0) @ [1, 2]), image)

@@ -11,6 +11,7 @@ from posecore.detect.sides import swap_orders
 from posecore.errors import InputError
 from posecore.features.flow import Glimpse
 from posecore.poses import Poses
+from posecore.skeleton import Skeleton
 from posecore.threads import serial_blas
 from posecore.track.finding import Start
 from posecore.track.following import steadied
@@ -31,6 +32,13 @@ def with_modes(detector: Detector) -> ModeDetector:
     if not isinstance(detector, ModeDetector):
         raise InputError("the tcdbn method needs a detector with modes, such as modec")
     return detector
+
+
+def pose_in_view(skeleton: Skeleton, sighting: Sighting, swap: int, image: np.ndarray) -> Poses | None:
+    """With the sides of that row of `swap_orders`. None if no joint is in the picture."""
+    own_sides = sighting.reordered(swap_orders(skeleton)[swap])
+    pose = within_frame(as_poses(skeleton, [own_sides]), *image.shape[1::-1])
+    return pose if pose.present[0] else None
 
 
 class OnlineTracker:
@@ -67,10 +75,7 @@ class OnlineTracker:
             if self._hold.fresh or abs(time - self._faced_at) >= FACING_EVERY:
                 self._gain *= np.exp(-abs(time - self._faced_at) / SIDE_MEMORY)
                 self._gain, self._faced_at = self._gain + self._detector.swap_gains(image, found)[0], time
-        skeleton = self._detector.skeleton
-        own_sides = found.reordered(swap_orders(skeleton)[3 * (self._gain > 0)])
-        pose = within_frame(as_poses(skeleton, [own_sides]), *image.shape[1::-1])
-        return pose if pose.present[0] else None
+        return pose_in_view(self._detector.skeleton, found, 3 * (self._gain > 0), image)
 
     def _posed(self, image: np.ndarray, body: Sighting) -> Sighting:
         """Algorithm 1."""
