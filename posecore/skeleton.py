@@ -41,6 +41,11 @@ class Skeleton:
         """Where the joint of that name is, or None."""
         return self._indices.get(plain_name(joint))
 
+    def subset(self, kept: list[int], name: str) -> "Skeleton":
+        """Those joints, with the bones between them."""
+        bones = tuple((kept.index(a), kept.index(b)) for a, b in self.bones if a in kept and b in kept)
+        return Skeleton(name, tuple(self.joints[joint] for joint in kept), bones)
+
     @cached_property
     def mirror_pairs(self) -> tuple[tuple[int, int], ...]:
         """(left, right) joint indices."""

@@ -137,8 +137,7 @@ def _read_mat(file: BinaryIO) -> PartModel:
 def _without_legs(skeleton: Skeleton, name: str) -> Skeleton:
     legs = skeleton.regions["left leg"] + skeleton.regions["right leg"]
     kept = [joint for joint in range(len(skeleton)) if joint not in legs]
-    bones = tuple((kept.index(a), kept.index(b)) for a, b in skeleton.bones if a in kept and b in kept)
-    return Skeleton(name, tuple(skeleton.joints[joint] for joint in kept), bones)
+    return skeleton.subset(kept, name)
 
 
 _UPPER18 = _without_legs(YANG26, "yang18")

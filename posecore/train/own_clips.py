@@ -97,8 +97,7 @@ def _often_labelled(sets: Sequence[PoseSet]) -> Skeleton:
             f"{sets[0].name}: learning needs {FEWEST_PEOPLE} reviewed poses with the same joints in view, "
             f"apart from the clips that it holds out, and there are {poses}; review more frames"
         )
-    bones = tuple((kept.index(a), kept.index(b)) for a, b in skeleton.bones if a in kept and b in kept)
-    return Skeleton(skeleton.name, tuple(skeleton.joints[joint] for joint in kept), bones)
+    return skeleton.subset(kept, skeleton.name)
 
 
 def _pictures(clip: LabelledClip, images: Sequence[Image]) -> Iterator[np.ndarray]:
