@@ -40,6 +40,7 @@ def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
         passed_over, sighted = rejected(person, "corrected", frames), sighted_values(session, person, frames)
         stays = ranges.without([[0, clip.frames - 1]], away(person))
     skeleton = subject.labels.poses.skeleton
+    detector = None if tracked is None else tracker_of(project, subject.runs["tracked"]).load()
     twins = {layer: Track.empty(skeleton, clip.frames) for layer in subject.learners}
     with StoredClip(project.media(clip.media)) as video:
         for number, hidden in enumerate(folds):
@@ -47,10 +48,9 @@ def _hold_out(project: Project, person_id: int, progress: Progress) -> None:
             keys, guide = subject.labels.poses.copy(), unlearnt
             keys[hidden] = Track.empty(skeleton, int(hidden.sum()))
             gone = subject.labels.gone & ~hidden[:, None]
-            if tracked is not None:
+            if tracked is not None and detector is not None:
                 # Propagation leans on the correction, so it must lean on one that has not seen the hidden labels.
                 settings = subject.runs["corrected"].settings
-                detector = tracker_of(project, subject.runs["tracked"]).load()
                 correction = corrected(video, clip, detector, tracked, keys, progress=share(part, 0, 2), **settings)
                 correction = correction.as_skeleton(skeleton)
                 twins["corrected"][hidden] = correction[hidden]
