@@ -1,11 +1,12 @@
 """How quick the pages are, in the system's Chromium against `posemend serve`.
 
-python benchmarks/page.py [start] [project] [editor] [live] [--frames 18000 100] [--keep FOLDER]
+python benchmarks/page.py [start] [project] [editor] [live] [requests] [--frames 18000 100] [--keep FOLDER]
 
 start     from the command to the first page, for a new project and for one that is there
 project   opening the project page with 1,000 clips
 editor    opening, stepping, jumping, saving, playing and the tab's memory: 1080p, 3 people, half of it labelled
 live      from releasing a joint to fresh frames on both sides of it, at 720p
+requests  what the editor asks of the server for one edit, and for one move to the next keyframe
 
 Times run from the input event to the end of the screen refresh that shows its result. The browser draws without a
 graphics card, on the cores that the server uses too. Importing the long clips takes minutes: --keep saves them.
@@ -14,9 +15,11 @@ Steps come 0.1 s apart, jumps 0.4 s, and a drag lasts 0.3 s. The browser's cache
 
 import argparse
 import os
+import re
 import shutil
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,7 +31,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from servers import Server
 from video import show
 
-TRIALS, OPENINGS = 60, 10
+TRIALS, OPENINGS, ACTS = 60, 10, 5
 TAP_SECONDS, DRAG_SECONDS, LOOK_SECONDS, PLAY_SECONDS = 0.1, 0.3, 0.4, 10
 TARGETS = {"start": 2000, "project": 500, "open": 1000, "step": 33, "jump": 150, "save": 30, "fresh": 200}
 WRIST = 6
@@ -190,6 +193,27 @@ def live(browser: Browser, project: Path, film: Film) -> None:
         show("release to fresh neighbours", edits(page, film, FRESH), TARGETS["fresh"])
 
 
+def requests(browser: Browser, project: Path, film: Film) -> None:
+    """Each act is followed for three seconds, which is long enough for the far frames to be filled."""
+    with tab(browser, project) as page:
+        opening(page, f"/clips/1?frame={STRIDE}")
+        drag_wrist(page, FRESH)
+        page.wait_for_timeout(5000)
+        asked: list[str] = []
+        page.on("request", lambda request: asked.append(re.sub(r".*/api/|/\d+|\?.*", "", request.url)))
+        acts = {"an edit": lambda: drag_wrist(page, SAVED), "the next stop": lambda: page.keyboard.press("Shift+D")}
+        counts: dict[str, Counter[str]] = {name: Counter() for name in acts}
+        for _ in range(ACTS):
+            for name, act in acts.items():
+                asked.clear()
+                act()
+                page.wait_for_timeout(3000)
+                counts[name].update(asked)
+        for name, count in counts.items():
+            kinds = ", ".join(f"{kind} {number / ACTS:.1f}" for kind, number in count.most_common())
+            print(f"requests for {name}: {count.total() / ACTS:.1f} ({kinds})")
+
+
 def first_page(project: Path) -> float:
     start = time.perf_counter()
     with Server(project) as server, build_opener(ProxyHandler({})).open(server.address) as answer:
@@ -198,7 +222,7 @@ def first_page(project: Path) -> float:
 
 
 def main() -> None:
-    topics = ["start", "project", "editor", "live"]
+    topics = ["start", "project", "editor", "live", "requests"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"of {', '.join(topics)}; the default is all")
     parser.add_argument("--frames", type=int, nargs="+", default=[18_000, 100])
@@ -221,10 +245,11 @@ def main() -> None:
         if "project" in topics:
             with tab(browser, crowded(kept)) as page:
                 show("project page with 1,000 clips", [opening(page, "/") for _ in range(OPENINGS)], TARGETS["project"])
-        for measure, height in (editor, 1080), (live, 720):
+        for measure, height in (editor, 1080), (live, 720), (requests, 720):
             for film in [Film(height, frames) for frames in arguments.frames if measure.__name__ in topics]:
                 print(f"\n{film.frames:,} frames of {height}p")
-                measure(browser, half_labelled(imported(kept, film), scratch / f"{film.name}-work", film), film)
+                work = scratch / f"{film.name}-{measure.__name__}"
+                measure(browser, half_labelled(imported(kept, film), work, film), film)
 
 
 if __name__ == "__main__":
