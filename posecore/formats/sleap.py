@@ -128,25 +128,62 @@ def write(data: Dataset, with_pictures: bool) -> Iterator[bytes]:
     for clip, places in data.clips().items():
         listed = with_pictures or not data.on_images(places).is_video
         for video, some in _videos(sio, data, clip, places, listed):
-            videos.append(video)
             for order, place in enumerate(some):
-                frames[place] = sio.LabeledFrame(video, order if listed else data.images[place].frame_id)
-    tracks = {number: sio.Track(f"person{number}") for number in np.unique(data.track_id).tolist() if number}
-    predicted, poses = np.asarray(data.by_machine.any(axis=1)), data.poses
-    for row in np.flatnonzero(poses.present).tolist():
-        xy, track = poses.xy[row], tracks.get(int(data.track_id[row]))
-        if predicted[row]:
-            sureness = float(poses.score[row].mean(where=poses.state[row] != ABSENT))
-            instance = sio.PredictedInstance.from_numpy(xy, skeleton, poses.score[row], sureness, track)
-        else:
-            instance = sio.Instance.from_numpy(xy, skeleton, track)
-        frames[int(data.image_index[row])].instances.append(instance)
-    labels = sio.Labels(
-        [frame for frame in frames.values() if frame.instances], videos, [skeleton], list(tracks.values())
-    )
+                frames[place] = len(videos), order if listed else data.images[place].frame_id
+            videos.append(video)
+    data = data.rows(data.poses.present).on_images(list(frames))
+    people = np.unique(data.track_id[data.track_id > 0])
+    labels = sio.Labels([], videos, [skeleton], [sio.Track(f"person{number}") for number in people])
     with tempfile.TemporaryDirectory() as scratch:
-        sio.save_slp(labels, f"{scratch}/labels.slp", verbose=False)
-        yield from file_pieces(Path(scratch, "labels.slp"))
+        sio.save_slp(labels, str(path := Path(scratch, "labels.slp")), verbose=False)
+        _fill(path, _tables(data, np.array(list(frames.values())).reshape(-1, 2), people))
+        yield from file_pieces(path)
+
+
+def _tables(data: Dataset, frames: np.ndarray, people: np.ndarray) -> dict[str, dict[str, Any]]:
+    """The columns of SLEAP's tables. `frames` has each image's video and frame, and poses are in the images' order."""
+    poses, predicted, there = data.poses, data.by_machine.any(axis=1), data.poses.state != ABSENT
+    used, starts, frame_id, counts = np.unique_all(data.image_index)
+    first_point = (np.where(predicted, np.cumsum(predicted), np.cumsum(~predicted)) - 1) * len(data.skeleton)
+
+    def points(rows: np.ndarray) -> dict[str, Any]:
+        return {"x": poses.xy[rows, :, 0].ravel(), "y": poses.xy[rows, :, 1].ravel(), "visible": there[rows].ravel()}
+
+    return {
+        "frames": {
+            "frame_id": np.arange(len(used)),
+            "video": frames[used, 0],
+            "frame_idx": frames[used, 1],
+            "instance_id_start": starts,
+            "instance_id_end": starts + counts,
+        },
+        "instances": {
+            "instance_id": np.arange(len(poses)),
+            "instance_type": predicted,
+            "frame_id": frame_id,
+            "track": np.where(data.track_id > 0, np.searchsorted(people, data.track_id), -1),
+            "from_predicted": -1,
+            "score": poses.score.mean(axis=1, where=there) * predicted,
+            "point_id_start": first_point,
+            "point_id_end": first_point + len(data.skeleton),
+            "tracking_score": np.nan,
+        },
+        "points": points(~predicted),
+        "pred_points": points(predicted) | {"score": poses.score[predicted].ravel()},
+    }
+
+
+def _fill(path: Path, tables: dict[str, dict[str, Any]]) -> None:
+    """Fill the empty tables that sleap-io laid out. Given the poses, it would hold 500 bytes for each point."""
+    import h5py
+
+    with h5py.File(path, "a") as file:
+        for name, columns in tables.items():
+            table = np.zeros(len(next(iter(columns.values()))), file[name].dtype)
+            for column, values in columns.items():
+                table[column] = values
+            del file[name]
+            file[name] = table
 
 
 def _videos(

@@ -146,6 +146,17 @@ def test_sleap_io_reads_slp(tmp_path, monkeypatch, with_frames):
     assert [type(each) is sleap_io.Instance for each in instances] == (~data.by_machine.any(axis=1)).tolist()
 
 
+def test_slp_tables_are_those_that_sleap_io_would_write(tmp_path):
+    sleap_io, h5py = pytest.importorskip("sleap_io"), pytest.importorskip("h5py")
+    out = written(data_set(clips=["walk.mp4", "run.mp4"]), "slp", tmp_path)
+    sleap_io.save_slp(sleap_io.load_slp(str(out), open_videos=False), str(tmp_path / "again.slp"))
+    with h5py.File(out) as ours, h5py.File(tmp_path / "again.slp") as theirs:
+        for table in "frames", "instances", "points", "pred_points":
+            assert len(ours[table]) and ours[table].dtype == theirs[table].dtype
+            for column in theirs[table].dtype.names:
+                np.testing.assert_array_equal(ours[table][column], theirs[table][column], f"{column} of {table}")
+
+
 def test_cvat_shows_each_pose_on_its_frame_and_on_no_other(tmp_path):
     """CVAT's importer keeps only points that are keyframes, and shows each until the next."""
     data = data_set()
