@@ -26,69 +26,84 @@ from posecore.formats.dataset import (
     frame_picture,
     name_parts,
     named_skeleton,
-    stem_of,
 )
 from posecore.formats.markup import XmlReader, xml_text
-from posecore.formats.text import batches, number_rows
+from posecore.formats.text import Codes, batches, number_rows
 from posecore.poses import ABSENT, OCCLUDED, VISIBLE
+from posecore.progress import Progress
 from posecore.skeleton import Skeleton
 
-_SOURCES = {"manual": PLACED, "semi-auto": ACCEPTED, "auto": IMPORTED}
+_SOURCES: dict[str | None, int] = {"manual": PLACED, "semi-auto": ACCEPTED, "auto": IMPORTED}
 _SHAPES = frozenset({"box", "polygon", "polyline", "points", "ellipse", "cuboid", "mask", "tag"})
+_FRAME_NAME = re.compile(r"frame_([0-9]{1,9})(\.[^.]*)?")
+"""How CVAT names a video's frames."""
 _FLAGS = {"0": False, "1": True, "false": False, "true": True}
-_STATES = {
-    (outside, occluded): ABSENT if is_outside else OCCLUDED if is_occluded else VISIBLE
-    for outside, is_outside in _FLAGS.items()
-    for occluded, is_occluded in _FLAGS.items()
-}
+
+
+class _Marks(dict[tuple[str, str, str, str | None], int]):
+    """Numbers each different label, outside, occluded and source of a point, and interprets it once."""
+
+    def __init__(self) -> None:
+        self.joints = Codes()
+        self.meanings: list[tuple[int, int, int]] = []
+        """(joint, state, source)"""
+
+    def __missing__(self, key: tuple[str, str, str, str | None]) -> int:
+        label, outside, occluded, source = key
+        state = ABSENT if _FLAGS[outside] else OCCLUDED if _FLAGS[occluded] else VISIBLE
+        self.meanings.append((self.joints[label], state, _SOURCES.get(source, UNKNOWN)))
+        self[key] = len(self)
+        return self[key]
 
 
 class _Reader(XmlReader):
-    """Keeps `<meta>` as a tree, and the points as flat arrays."""
+    """Keeps `<meta>` as a tree, and the points as flat arrays. A file has millions, so little is done for each."""
 
     def __init__(self) -> None:
         super().__init__()
         self.meta = Element("meta")
         self.images: dict[tuple[str, int], Picture | None] = {}
         """By task and frame; None for a video's frame."""
-        self.poses: list[tuple[tuple[str, int], int, int]] = []
-        """(its key in `images`, track id, where its points start)"""
-        self.joints: dict[str, int] = {}
-        self.joint, self.xy, self.state, self.source = array("i"), array("d"), bytearray(), bytearray()
+        self.poses: list[tuple[tuple[str, int], int, int, int]] = []
+        """(its key in `images`, track id, source, where its points start)"""
+        self.marks = _Marks()
+        self.xy, self.mark = array("d"), array("i")
         self.labels: set[str] = set()
         self.skipped: Counter[str] = Counter()
+        self._places: list[str] = []
+        """Those that are not yet in `xy`."""
         self._owner: dict[str, str] = {}
+        self._image: tuple[str, int] | None = None
         self._tree: TreeBuilder | None = None
-        self._in_skeleton, self._pose_source = False, UNKNOWN
+        self._in_skeleton = False
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self.depth += 1
-        if tag == "points" and self._in_skeleton and self.depth == 4:
-            x, y = attributes["points"].split(",")
-            self.xy.append(float(x))
-            self.xy.append(float(y))
-            self.joint.append(self.joints.setdefault(attributes["label"], len(self.joints)))
-            self.state.append(_STATES[attributes.get("outside", "0"), attributes.get("occluded", "0")])
-            self.source.append(_SOURCES.get(attributes.get("source", ""), self._pose_source))
-            return
-        self.check_depth()
-        if self.depth == 1 and tag != "annotations":
-            raise InputError(f"not a CVAT file: it starts with <{tag[:40]}>, not <annotations>")
-        if self.depth == 2 and tag == "meta":
-            self._tree = TreeBuilder()
-            self.parser.CharacterDataHandler = self._tree.data
-        if self._tree:
+        self.depth = depth = self.depth + 1
+        if depth == 4 and self._in_skeleton and tag == "points":
+            self._places.append(attributes["points"])
+            outside, occluded = attributes.get("outside", "0"), attributes.get("occluded", "0")
+            self.mark.append(self.marks[attributes["label"], outside, occluded, attributes.get("source")])
+        elif self._tree or (depth == 2 and tag == "meta"):
+            self.check_depth()
+            if not self._tree:
+                self._tree, self._in_skeleton = TreeBuilder(), False
+                self.parser.CharacterDataHandler = self._tree.data
             self._tree.start(tag, attributes)
-        elif self.depth == 2:
-            self._owner, self._in_skeleton = attributes | {"tag": tag}, False
-            if tag == "image":
-                self.images[self._key(attributes["id"])] = _still(attributes)
-        elif self.depth == 3:
+        elif depth == 3:
             self._in_skeleton = tag == "skeleton" and not _FLAGS[attributes.get("outside", "0")]
             if self._in_skeleton:
                 self._add_pose(attributes)
             elif tag in _SHAPES:
                 self.skipped[tag] += 1
+        elif depth == 2:
+            self._owner, self._image, self._in_skeleton = attributes, None, False
+            if tag == "image":
+                self._image = self._key(attributes["id"])
+                self.images[self._image] = _still(attributes)
+        elif depth == 1 and tag != "annotations":
+            raise InputError(f"not a CVAT file: it starts with <{tag[:40]}>, not <annotations>")
+        else:
+            self.check_depth()
 
     def end(self, tag: str) -> None:
         self.depth -= 1
@@ -97,18 +112,35 @@ class _Reader(XmlReader):
             if self.depth == 1:
                 self.meta, self._tree, self.parser.CharacterDataHandler = element, None, None
 
+    def catch_up(self) -> None:
+        if not self._places:
+            return
+        if (xy := _coordinates(self._places)) is None:
+            odd = next(place for place in self._places if _coordinates([place]) is None)
+            raise InputError(f"a joint has points={reprlib.repr(odd)} in place of two numbers, x,y")
+        self.xy.frombytes(xy.tobytes())
+        self._places.clear()
+
     def _key(self, frame: str) -> tuple[str, int]:
         return self._owner.get("task_id", ""), _whole(frame)
 
     def _add_pose(self, attributes: dict[str, str]) -> None:
-        if self._owner["tag"] == "track":
+        if key := self._image:
+            track_id = _whole(attributes.get("group_id", "0"))
+        else:
             key, track_id = self._key(attributes["frame"]), _whole(self._owner["id"]) + 1
             self.images.setdefault(key, None)
-        else:
-            key, track_id = self._key(self._owner["id"]), _whole(attributes.get("group_id", "0"))
         self.labels.add(attributes.get("label") or self._owner["label"])
-        self._pose_source = _SOURCES.get(attributes.get("source") or self._owner.get("source", ""), UNKNOWN)
-        self.poses.append((key, track_id, len(self.joint)))
+        source = _SOURCES.get(attributes.get("source") or self._owner.get("source"), UNKNOWN)
+        self.poses.append((key, track_id, source, len(self.mark)))
+
+
+def _coordinates(places: list[str]) -> np.ndarray | None:
+    try:
+        xy = np.loadtxt(["0,0", *places], delimiter=",", comments=None, ndmin=2)[1:]  # the first row sets the width
+    except ValueError:
+        return None
+    return xy if len(xy) == len(places) else None
 
 
 def _whole(text: str) -> int:
@@ -118,26 +150,30 @@ def _whole(text: str) -> int:
 
 
 def _still(attributes: dict[str, str]) -> Picture:
-    name, size = attributes["name"], (_whole(attributes.get(side, "0")) for side in ("width", "height"))
-    frame = re.fullmatch("frame_([0-9]{1,9})", stem_of(name))  # how CVAT names a video's frames
-    return Picture(name, next(size), next(size), int(frame[1]) if frame else None, name_parts(name)[0])
+    name, width, height = attributes["name"], attributes.get("width", "0"), attributes.get("height", "0")
+    folder, file = name_parts(name)
+    frame = _FRAME_NAME.fullmatch(file)
+    return Picture(name, _whole(width), _whole(height), int(frame[1]) if frame else None, folder)
 
 
-def read(path: Path) -> Dataset:
+def read(path: Path, progress: Progress) -> Dataset:
     """Every frame of a track is read, keyframe or not."""
     found = _Reader()
-    found.read(path)
+    found.read(path, progress)
     skipped = ", ".join(f"{count} {tag}" for tag, count in found.skipped.items())
-    if not found.joint:
+    if not found.mark:
         raise InputError("it has no skeletons" + (f", only other shapes ({skipped})" if skipped else ""))
     skeleton = _skeleton(found)
     check_points(len(found.poses), len(skeleton))
-    keys, track_id, starts = zip(*found.poses, strict=True)
-    pose = np.repeat(np.arange(len(starts)), np.diff([*starts, len(found.joint)]))
-    at = pose, np.array([skeleton.joints.index(name) for name in found.joints])[np.asarray(found.joint)]
+    keys, track_id, pose_source, starts = zip(*found.poses, strict=True)
+    pose = np.repeat(np.arange(len(starts), dtype=np.int32), np.diff([*starts, len(found.mark)]))
+    joint, marked_state, marked_source = np.transpose(found.marks.meanings)
+    mark = np.asarray(found.mark)
+    at = pose, np.array([skeleton.joints.index(name) for name in found.marks.joints])[joint][mark]
     xy = np.full((len(starts), len(skeleton), 2), np.nan)
     state, source = np.zeros((2, *xy.shape[:2]), np.uint8)
-    xy[at], state[at], source[at] = np.reshape(found.xy, (-1, 2)), found.state, found.source
+    xy[at], state[at] = np.reshape(found.xy, (-1, 2)), marked_state[mark]
+    source[at] = np.where((marked_source == UNKNOWN)[mark], np.array(pose_source)[pose], marked_source[mark])
 
     videos = {task: _video(found.meta, task) for task in {task for task, _ in found.images}}
     places = {key: place for place, key in enumerate(sorted(found.images))}
@@ -185,7 +221,7 @@ def _skeleton(found: _Reader) -> Skeleton:
     if other := next((other for other in others if joints_of[other] != joints_of[name]), None):
         names = f"{reprlib.repr(name)} and {reprlib.repr(other)}"
         raise InputError(f"its skeletons {names} have different joints; export each to a file of its own")
-    joints = list(dict.fromkeys([*joints_of[name], *found.joints]))
+    joints = list(dict.fromkeys([*joints_of[name], *found.marks.joints]))
     drawing = next((label.get("svg", "") for label in labels if label.get("name") == name and "svg" in label), "")
     shapes = [dict(re.findall(r'data-([a-z-]{1,20})="([^"]*)"', shape)) for shape in drawing.split("<")]
     node = {

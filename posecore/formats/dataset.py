@@ -239,8 +239,8 @@ def category_name(skeleton: Skeleton) -> str:
 
 def name_parts(file_name: str) -> tuple[str, str]:
     """The last folder and the name of a file, from any system."""
-    *_, folder, name = ["", *file_name.replace("\\", "/").split("/")]
-    return folder, name
+    folders, _, name = file_name.replace("\\", "/").rpartition("/")
+    return folders.rpartition("/")[2], name
 
 
 def stem_of(file_name: str) -> str:

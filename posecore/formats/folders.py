@@ -11,6 +11,7 @@ from typing import IO
 from posecore.archive import MAX_FILES, Archive, is_hidden
 from posecore.errors import InputError
 from posecore.formats.text import MAX_BYTES, check_bytes
+from posecore.progress import Progress
 
 LABEL_SUFFIXES = (".json", ".xml", ".csv", ".tsv", ".slp", ".npz")
 MAX_DEPTH = 20
@@ -20,6 +21,14 @@ SMALL_BYTES = 2**20
 
 def suffix_of(file: str) -> str:
     return "." + file.rpartition(".")[2].lower()
+
+
+def reporting(files: list[str], progress: Progress) -> Iterator[str]:
+    """Small files, of which every hundredth is reported."""
+    for done, file in enumerate(files):
+        if done % 100 == 0:
+            progress(done, len(files))
+        yield file
 
 
 class Folder:

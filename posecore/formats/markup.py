@@ -6,9 +6,12 @@ from pathlib import Path
 from xml.parsers import expat
 
 from posecore.errors import InputError
-from posecore.formats.text import check_bytes
+from posecore.formats.text import check_bytes, file_pieces
+from posecore.progress import Progress, no_progress
 
 MAX_DEPTH = 50
+MAX_TAG_BYTES = 16 * 2**20
+"""Expat starts an unfinished tag over with every piece of the file, so a huge one takes quadratic time."""
 
 
 class XmlReader:
@@ -16,7 +19,7 @@ class XmlReader:
 
     def __init__(self) -> None:
         self.depth = 0
-        self.parser = expat.ParserCreate()
+        self.parser = expat.ParserCreate(intern=None)
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         raise NotImplementedError
@@ -24,20 +27,27 @@ class XmlReader:
     def end(self, tag: str) -> None:
         self.depth -= 1
 
+    def catch_up(self) -> None:
+        """Called after each piece of the file, for work that is quicker in bulk."""
+
     def check_depth(self) -> None:
         if self.depth > MAX_DEPTH:
             raise InputError(f"its XML is nested over {MAX_DEPTH} deep")
 
-    def read(self, path: Path) -> None:
-        check_bytes(path.stat().st_size)
-        parser = self.parser
+    def read(self, path: Path, progress: Progress = no_progress) -> None:
+        check_bytes(size := path.stat().st_size)
+        parser, done = self.parser, 0
         parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
         parser.StartDoctypeDeclHandler = _refuse_definitions
         try:
-            with path.open("rb") as file:
-                while piece := file.read(2**20):
-                    parser.Parse(piece)
-                parser.Parse(b"", True)
+            for piece in file_pieces(path):
+                parser.Parse(piece)
+                if (done := done + len(piece)) - parser.CurrentByteIndex > MAX_TAG_BYTES:
+                    raise InputError(f"line {parser.CurrentLineNumber} has a tag of over {MAX_TAG_BYTES // 2**20} MiB")
+                self.catch_up()
+                progress(done, size)
+            parser.Parse(b"", True)
+            self.catch_up()
         except InputError:
             raise
         except expat.ExpatError as error:

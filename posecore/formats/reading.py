@@ -1,7 +1,7 @@
 """Recognising a label file, folder or zip by its contents, and reading it."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +11,10 @@ from posecore.archive import Archive
 from posecore.errors import InputError
 from posecore.formats import arrays, coco, cvat, dlc, label_studio, openpose, posetrack, sleap, tidy, yolo
 from posecore.formats.dataset import Dataset, Hints, name_parts, stem_of
-from posecore.formats.folders import LABEL_SUFFIXES, SMALL_BYTES, Folder, Zipped, suffix_of
+from posecore.formats.folders import LABEL_SUFFIXES, SMALL_BYTES, Folder, Zipped, reporting, suffix_of
 from posecore.formats.table import open_table
 from posecore.formats.text import MAX_BYTES, check_bytes, load_json, naming, no_cycle_collection, parse_json
+from posecore.progress import Progress, no_progress, share
 
 MANIFEST = "manifest.json"
 _ZIP, _HDF5 = (b"PK\x03\x04", b"PK\x05\x06"), b"\x89HDF"
@@ -23,41 +24,43 @@ _YOLO_DEPTH = 3
 """`labels/train/1.txt` is this many folders from its `data.yaml`, its own included."""
 
 
-def read_labels(path: Path, hints: Hints | None = None, name: str | None = None) -> Dataset:
+def read_labels(
+    path: Path, hints: Hints | None = None, name: str | None = None, progress: Progress = no_progress
+) -> Dataset:
     """Read any format, or raise `InputError`; `Unclear` if a hint is needed. Messages call it `name`."""
     name, hints = name or str(path), hints or Hints()
     with naming(name), no_cycle_collection():
-        data = _read_path(path, hints, name)
+        data = _read_path(path, hints, name, progress)
         if not data.poses.present.any():
             raise InputError("it has no poses")
     return replace(data.sized(lambda image: hints.size) if hints.size else data, name=name)
 
 
-def _read_path(path: Path, hints: Hints, name: str) -> Dataset:
+def _read_path(path: Path, hints: Hints, name: str, progress: Progress) -> Dataset:
     if path.is_dir():
-        return _read_folder(Folder(path), hints)
+        return _read_folder(Folder(path), hints, progress)
     if not path.is_file():
         raise InputError("not a regular file" if path.exists() else "no such file or folder")
     beside = Folder(path.parent, deep=False)
     start = _start(beside, path.name)
     if start.startswith(_ZIP):
         with closing(Archive(path, name)) as archive:
-            return (
-                arrays.read(archive) if arrays.is_arrays(archive) else _read_folder(Zipped(archive, path.stem), hints)
-            )
+            if arrays.is_arrays(archive):
+                return arrays.read(archive)
+            return _read_folder(Zipped(archive, path.stem), hints, progress)
     if suffix_of(path.name) in _YAML:
         config, folder = yolo.parse_config(beside.read(path.name)), Folder(path.parent)
         if yolo.is_config(config):
-            return yolo.read(folder, yolo.label_files(folder), config, hints)
+            return yolo.read(folder, yolo.label_files(folder), config, hints, progress)
         if "bodyparts" not in config:
             raise InputError("it is neither a YOLO-pose data.yaml, with kpt_shape, nor a DeepLabCut config.yaml")
-        return _read_folder(folder, hints)
+        return _read_folder(folder, hints, progress)
     if yolo.is_label_text(start):
         for root in path.absolute().parents[:_YOLO_DEPTH]:
             if config := _yolo_config(Folder(root, deep=False)):
-                return yolo.read(Folder(root), [path.absolute().relative_to(root).as_posix()], config, hints)
-        return yolo.read(beside, [path.name], {}, hints)
-    return _read_file(beside, path.name, hints)
+                return yolo.read(Folder(root), [path.absolute().relative_to(root).as_posix()], config, hints, progress)
+        return yolo.read(beside, [path.name], {}, hints, progress)
+    return _read_file(beside, path.name, hints, progress)
 
 
 def _start(folder: Folder, file: str) -> bytes:
@@ -78,7 +81,7 @@ def _yolo_config(folder: Folder) -> yolo.Config:
     return {}
 
 
-def _read_file(folder: Folder, file: str, hints: Hints) -> Dataset:
+def _read_file(folder: Folder, file: str, hints: Hints, progress: Progress) -> Dataset:
     start = _start(folder, file)
     with folder.on_disk(file) as path:
         if start.startswith(_HDF5):
@@ -89,12 +92,12 @@ def _read_file(folder: Folder, file: str, hints: Hints) -> Dataset:
         if start.startswith(b"<"):
             if label_studio.is_config(start):
                 raise InputError("it is Label Studio's interface and has no poses; give the JSON export beside it")
-            return cvat.read(path)
+            return cvat.read(path, progress)
         if start.startswith((b"{", b"[")) or suffix_of(file) == ".json":
-            return _read_json(load_json(path, coco.packed), folder, file, hints)
+            return _read_json(load_json(path, coco.packed, progress), folder, file, hints)
         if b"\0" in start:
             raise InputError("not a label file that Posemend reads")
-        with open_table(path, lambda cells: dlc.is_header(cells) or tidy.is_header(cells)) as table:
+        with open_table(path, lambda cells: dlc.is_header(cells) or tidy.is_header(cells), progress) as table:
             if tidy.is_header(table.header):
                 return tidy.read(table)
             data = dlc.read(table, file)
@@ -133,33 +136,33 @@ def _head(folder: Folder, file: str) -> bytes:
         return opened.read(_START_BYTES)
 
 
-def _read_folder(folder: Folder, hints: Hints) -> Dataset:
+def _read_folder(folder: Folder, hints: Hints, progress: Progress) -> Dataset:
     """A YOLO data set, a file for each frame, or any label files with the same joints."""
     passed_over = set(_interfaces(folder))
     files = [
         file for file in folder.having(*LABEL_SUFFIXES) if name_parts(file)[1] != MANIFEST and file not in passed_over
     ]
     if (config := _yolo_config(folder)) or (not files and yolo.label_files(folder)):
-        return yolo.read(folder, yolo.label_files(folder), config, hints)
+        return yolo.read(folder, yolo.label_files(folder), config, hints, progress)
     files = [file for file in files if name_parts(file)[1].startswith("CollectedData_")] or files
     if not files:
         raise InputError(f"it has no poses: it holds no label file ({', '.join(LABEL_SUFFIXES)} or YOLO's .txt)")
     if all(suffix_of(file) == ".json" for file in files):
         if b'"people"' in (head := _head(folder, files[0])[:100]):
-            return openpose.read_frames(_each_json(folder, files, SMALL_BYTES), hints)
+            return openpose.read_frames(_each_json(folder, reporting(files, progress), SMALL_BYTES), hints)
         if b'"shapes"' in head:
-            return label_studio.read_labelme(_each_json(folder, files, MAX_BYTES))
+            return label_studio.read_labelme(_each_json(folder, reporting(files, progress), MAX_BYTES))
     parts: list[Dataset] = []
-    for file in files:
+    for place, file in enumerate(files):
         with naming(file):
-            part = _read_file(folder, file, hints)
+            part = _read_file(folder, file, hints, share(progress, place, len(files)))
         if parts and set(part.skeleton.joints) != set(parts[0].skeleton.joints):
             raise InputError(f"{files[0]} and {file} have different joints; give one at a time")
         parts.append(part.on_skeleton(parts[0].skeleton) if parts else part)
     return Dataset.join(_kept_apart(parts, files))
 
 
-def _each_json(folder: Folder, files: list[str], limit: int) -> Iterator[tuple[str, Any]]:
+def _each_json(folder: Folder, files: Iterable[str], limit: int) -> Iterator[tuple[str, Any]]:
     for file in files:
         with naming(file):
             raw = parse_json(folder.read(file, limit))

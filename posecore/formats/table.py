@@ -12,6 +12,7 @@ import numpy as np
 
 from posecore.errors import InputError
 from posecore.formats.text import check_bytes
+from posecore.progress import Progress
 
 _TITLE_ROWS = 20
 _CELLS_AT_A_TIME = 20_000
@@ -24,7 +25,10 @@ Rows = list[list[str]]
 class Table:
     """The rows of a file from its header on. Row numbers are a spreadsheet's, from 1."""
 
-    def __init__(self, lines: Iterator[str], is_header: Callable[[list[str]], bool]) -> None:
+    def __init__(
+        self, lines: Iterator[str], is_header: Callable[[list[str]], bool], report: Callable[[], None]
+    ) -> None:
+        self._report = report
         for self._rows_read, line in enumerate(islice(lines, _TITLE_ROWS)):
             for self._delimiter in ",;\t":
                 self.header = [cell.strip().lower() for cell in next(csv.reader([line], **self._dialect), [])]
@@ -55,6 +59,7 @@ class Table:
         while rows := list(islice(self._rows, _CELLS_AT_A_TIME // width + 1)):
             numbers: Sequence[int] = range(self._rows_read + 1, self._rows_read + 1 + len(rows))
             self._rows_read += len(rows)
+            self._report()
             if set(map(len, rows)) != {width} or not all(map(any, rows)):
                 filled = {number: row for number, row in zip(numbers, rows, strict=True) if "".join(row).strip()}
                 if long := next((number for number, row in filled.items() if "".join(row[width:]).strip()), None):
@@ -86,11 +91,11 @@ def _number(cell: str, row: int) -> float:
 
 
 @contextmanager
-def open_table(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Table]:
-    check_bytes(path.stat().st_size)
+def open_table(path: Path, is_header: Callable[[list[str]], bool], progress: Progress) -> Iterator[Table]:
+    check_bytes(size := path.stat().st_size)
     try:
         with path.open(encoding="utf-8-sig", newline="") as lines:
-            yield Table(lines, is_header)
+            yield Table(lines, is_header, lambda: progress(lines.buffer.tell(), size))
     except UnicodeDecodeError as error:
         raise InputError('not text in UTF-8; in a spreadsheet, save it as "CSV UTF-8"') from error
     except csv.Error as error:

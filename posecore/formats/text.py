@@ -2,8 +2,9 @@
 
 import gc
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,12 @@ import numpy as np
 import orjson
 
 from posecore.errors import InputError
+from posecore.progress import Progress, no_progress
 
 MAX_BYTES = 2**30
 _ROWS_AT_A_TIME = 2000
+
+Hook = Callable[[dict[str, Any]], Any]
 
 
 @contextmanager
@@ -63,12 +67,20 @@ def check_bytes(size: int, limit: int | None = None) -> None:
         raise InputError(f"it is over the limit of {limit // 2**20} MiB for such a file")
 
 
-def load_json(path: Path, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+def load_json(path: Path, object_hook: Hook, progress: Progress = no_progress) -> Any:
+    """The parser does not say how far it is, so progress goes by the objects that it has finished."""
     check_bytes(path.stat().st_size)
-    return parse_json(path.read_bytes(), object_hook)
+    total, finished = sum(piece.count(b"{") for piece in file_pieces(path)), count(1)
+
+    def counting(entry: dict[str, Any]) -> Any:
+        if (done := next(finished)) % _ROWS_AT_A_TIME == 0:
+            progress(done, total)
+        return object_hook(entry)
+
+    return parse_json(path.read_bytes(), counting)
 
 
-def parse_json(content: bytes, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+def parse_json(content: bytes, object_hook: Hook | None = None) -> Any:
     try:
         text = content.decode(json.detect_encoding(content))
         del content  # a large file is not held twice while it is parsed
@@ -79,6 +91,17 @@ def parse_json(content: bytes, object_hook: Callable[[dict[str, Any]], Any] | No
         raise InputError("not JSON text in UTF-8") from error
     except (RecursionError, ValueError) as error:
         raise InputError("its JSON is nested too deeply, or has a number of thousands of digits") from error
+
+
+class Codes(dict[Any, int]):
+    """Numbers values as they come, so that each different one is interpreted once."""
+
+    def __missing__(self, key: Hashable) -> int:
+        self[key] = len(self)
+        return self[key]
+
+    def of(self, values: Iterable[Hashable]) -> np.ndarray:
+        return np.fromiter(map(self.__getitem__, values), np.int32)
 
 
 def batches(rows: int) -> Iterator[slice]:

@@ -1,9 +1,8 @@
 """A tidy CSV: one row for each joint of each pose."""
 
 import reprlib
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from posecore.formats.dataset import (
 )
 from posecore.formats.identities import with_track_ids
 from posecore.formats.table import Table, name_cell, name_in, whole_number
-from posecore.formats.text import batches, number_rows
+from posecore.formats.text import Codes, batches, number_rows
 from posecore.poses import ABSENT, OCCLUDED, VISIBLE
 from posecore.skeleton import plain_name
 
@@ -70,22 +69,11 @@ def _or_empty(value: float | None) -> str:
     return "" if value is None else str(round(value, 6))
 
 
-class _Codes(dict[Any, int]):
-    """Numbers values as they come, so that each different one is interpreted once."""
-
-    def __missing__(self, key: Hashable) -> int:
-        self[key] = len(self)
-        return self[key]
-
-    def of(self, values: Iterable[Hashable]) -> np.ndarray:
-        return np.fromiter(map(self.__getitem__, values), np.int32)
-
-
 def read(table: Table) -> Dataset:
     header = [cell.lower() for cell in table.row()]
     if twice := next((name for name in (*COLUMNS, "image") if header.count(name) > 1), None):
         raise InputError(f"it has two columns called {twice}")
-    codes = {name: _Codes() for name in ("pose", "joint", "state", "source")}
+    codes = {name: Codes() for name in ("pose", "joint", "state", "source")}
     pieces = []
     for rows, numbers in table.batches(len(header)):
         cells = dict.fromkeys((*COLUMNS, "image"), ("",) * len(rows))
@@ -144,7 +132,7 @@ def _poses(table: Table, keys: list[tuple[str, ...]], rows: list[int]) -> tuple[
     clips, frames, times, people, names = zip(*keys, strict=True)
     clip_names, track_ids = {cell: name_in(cell) for cell in set(clips)}, _track_ids(people)
     pictures: list[Picture] = []
-    picture_of, pose_of, found = _Codes(), _Codes(), []
+    picture_of, pose_of, found = Codes(), Codes(), []
     seconds = table.numbers(times, rows).tolist()
     for cell, frame, time, person, name, row in zip(clips, frames, seconds, people, names, rows, strict=True):
         clip, number, name = clip_names[cell], whole_number(frame), name and name_in(name)
@@ -164,7 +152,7 @@ def _poses(table: Table, keys: list[tuple[str, ...]], rows: list[int]) -> tuple[
 def _track_ids(people: Sequence[str]) -> dict[str, int]:
     """Numbers stay, moved up by one if they start at 0. Names are numbered as they come."""
     numbers = {cell: whole_number(cell) for cell in dict.fromkeys(people) if cell.strip()}
-    names = _Codes()
+    names = Codes()
     if None in numbers.values():
         ids = {cell: names[cell.strip().casefold()] + 1 for cell in numbers}
     else:
@@ -176,7 +164,7 @@ def _track_ids(people: Sequence[str]) -> dict[str, int]:
 def _joints(cells: Iterable[str], rows: list[int]) -> tuple[list[str], np.ndarray]:
     """The joints in the spelling in which they first come, and each cell's place among them."""
     spellings: dict[str, str] = {}
-    places, found = _Codes(), []
+    places, found = Codes(), []
     for cell, row in zip(cells, rows, strict=True):
         if not (name := name_in(cell)):
             raise InputError(f"row {row} names no joint")

@@ -29,10 +29,11 @@ from posecore.formats.dataset import (
     safe_names,
     stem_of,
 )
-from posecore.formats.folders import Folder
+from posecore.formats.folders import Folder, reporting
 from posecore.formats.text import MAX_BYTES, batches, expecting, naming, number_rows, parse_json
 from posecore.formats.unnamed import hinted_skeleton, numbered_skeleton
 from posecore.poses import ABSENT, OCCLUDED, VISIBLE
+from posecore.progress import Progress
 from posecore.skeleton import Skeleton
 
 PICTURE_LIST = "pictures.json"
@@ -73,9 +74,9 @@ def label_files(folder: Folder) -> list[str]:
     return listed or [file for file in files if not _NO_LABELS.fullmatch(name_parts(file)[1])]
 
 
-def read(folder: Folder, files: list[str], config: Config, hints: Hints) -> Dataset:
+def read(folder: Folder, files: list[str], config: Config, hints: Hints, progress: Progress) -> Dataset:
     lines, counts = [], []
-    for file in files:
+    for file in reporting(files, progress):
         try:
             text = folder.read(file).decode("utf-8-sig")
         except (InputError, UnicodeDecodeError) as error:

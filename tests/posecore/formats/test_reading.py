@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from posecore.errors import InputError
-from posecore.formats import folders, text
+from posecore.formats import folders, markup, text
 from posecore.formats.dataset import IMPORTED, PLACED, UNKNOWN, Hints
 from posecore.formats.reading import read_labels
 from tests.posecore.formats.making import data_set, points, read_text, written
@@ -79,7 +79,10 @@ def test_text_as_people_save_it_reads_like_clean_text(tmp_path, to, way):
         ("<annotations>", "not valid XML"),
         ("<html></html>", "not a CVAT file"),
         (CVAT.format(""), "no skeletons"),
-        (CVAT.format('<points label="a" points="1;2"/>'), "line 1 cannot be read"),
+        (CVAT.format('<points label="a" points="1;2"/>'), "points='1;2' in place of two numbers"),
+        (CVAT.format('<points label="a" points="1,2,3"/><points label="b" points="4"/>'), "points='1,2,3'"),
+        (CVAT.format('<points label="a" points="1,2"/><points label="b" points=""/>'), "points=''"),
+        (CVAT.format('\n<points label="a" points="1,2" outside="yes"/>'), "line 2 has .* unknown value, 'yes'"),
         ('<!DOCTYPE a [<!ENTITY x "yy"><!ENTITY z "&x;&x;">]><annotations>&z;</annotations>', "DOCTYPE"),
         pytest.param("<annotations>" + "<a>" * 100_000, "nested over 50", id="deep XML"),
         (b"PK\x03\x04 cut off", "truncated or damaged"),
@@ -99,6 +102,28 @@ def test_an_oversized_file_is_refused(tmp_path, monkeypatch, to):
     monkeypatch.setattr(text, "MAX_BYTES", 100)
     with pytest.raises(InputError, match="over the limit"):
         read_labels(out)
+
+
+def test_a_huge_xml_tag_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(markup, "MAX_TAG_BYTES", 2**20)
+    assert len(read_text(tmp_path, CVAT.format(" " * 2**22 + '<points label="a" points="1,2"/>')).poses) == 1
+    with pytest.raises(InputError, match="a tag of over 1 MiB"):
+        read_text(tmp_path, CVAT.format(f'<points label="{"a" * 2**22}" points="1,2"/>'))
+
+
+def test_a_cvat_point_without_a_source_has_that_of_its_skeleton(tmp_path):
+    joints = '<points label="a" points="1,2"/><points label="b" points=" 3, 4e1" source="auto"/>'
+    data = read_text(tmp_path, CVAT.replace('label="s"', 'label="s" source="manual"').format(joints))
+    assert (data.source.tolist(), data.poses.xy.tolist()) == ([[PLACED, IMPORTED]], [[[1, 2], [3, 40]]])
+
+
+@pytest.mark.parametrize("to", ["coco", "cvat", "cvat-images", "csv", "dlc", "yolo"])
+@pytest.mark.parametrize("bundle", [False, True])
+def test_a_large_file_reports_its_progress(tmp_path, to, bundle):
+    data, shares = data_set(frames=range(300 if to == "yolo" else 2100), people=[1]), []
+    found = read_labels(written(data, to, tmp_path, bundle), progress=lambda done, total: shares.append(done / total))
+    assert len(found.poses) == len(data.poses)
+    assert len(set(shares)) > 1 and shares == sorted(shares) and 0.5 < shares[-1] <= 1
 
 
 def zipped(files):

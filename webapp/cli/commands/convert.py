@@ -72,7 +72,8 @@ def command(
             clip = stack.enter_context(open_clip(video))
             settings = replace(settings, images=is_bundle, video=lambda name: nullcontext(clip))
             size = clip.width, clip.height
-        data = read_labels(source, Hints(size, joints))
+        with progress_bar("Reading") as progress:
+            data = read_labels(source, Hints(size, joints), progress=progress)
         kind = data.kind
         if video:
             data = _on_video(data, clip, video)
