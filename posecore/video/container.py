@@ -110,7 +110,7 @@ def _avi_is_whole(file: BinaryIO, size: int) -> bool:
 def _matroska_is_whole(file: BinaryIO, size: int) -> bool:
     """Step over elements of stated length, and into those of unknown length, as live recorders write them."""
     place = 0
-    while place < size:
+    while place < size - 1:  # each chunk of Chromium's recorder ends with the first byte of the next frame's element
         head = _read_at(file, place, 13).ljust(13, b"\x80")
         id_bytes = 9 - head[0].bit_length()
         length_bytes = 9 - head[id_bytes].bit_length()
