@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.posecore.scenes import pictures
 from tests.posecore.video.making import write_video
 from tests.webapp.making import ClipApi
+from tests.webapp.serving import eventually
 
 DRAWN = """(canvas) => {
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
@@ -16,6 +17,9 @@ DRAWN = """(canvas) => {
   for (let pixel = 0; pixel < data.length / 4; pixel++) if (data[4 * pixel + 3]) xs.push(pixel % canvas.width);
   return xs.length && xs.reduce((sum, x) => sum + x) / xs.length / canvas.width;
 }"""
+CHUNKS_KEPT = """new Promise((done) => (indexedDB.open("posemend.recordings").onsuccess = ({ target }) => {
+  target.result.transaction("chunks").objectStore("chunks").count().onsuccess = (event) => done(event.target.result);
+}))"""
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +65,22 @@ def test_neither_closing_the_dialog_nor_a_failed_upload_loses_the_recording(site
     assert saved.value.path().stat().st_size > 1000
     page.get_by_role("button", name="Retry").click()
     expect(page.get_by_role("heading", name="3 clips")).to_be_visible()
+
+
+def test_a_recording_outlives_its_tab_and_is_offered_until_it_is_a_clip(site, new_page, api):
+    page = start_recording(site, new_page)
+    expect(page.get_by_role("timer")).to_have_text(re.compile("0:0[3-9]|0:[1-5]"))
+    other = page.context.new_page()
+    other.goto("/")
+    expect(other.get_by_role("heading", name="2 clips")).to_be_visible()
+    expect(other.locator("#work")).to_be_hidden()  # it is still being recorded
+    page.close()
+    expect(other.locator("#work")).to_contain_text("cut off before it became a clip")
+    other.reload()
+    other.get_by_role("button", name="Add the clip").click()
+    expect(other.locator(".clip a").first).to_have_text(re.compile(r"^Recording \d{4}-.*\.webm$"))
+    assert ClipApi(api, 3).state()["frames"] > 1
+    eventually(lambda: other.evaluate(CHUNKS_KEPT) == 0, 20)
 
 
 def test_a_refused_camera_is_explained(page):

@@ -70,29 +70,5 @@ export function framePath(clip, frame, size) {
   return `/clips/${clip.id}/frames/${frame}.jpg?media=${encodeURIComponent(clip.media)}${size ? `&size=${size}` : ""}`;
 }
 
-/**
- * Send a file as a request's body. Only XMLHttpRequest reports an upload's progress.
- * @param {string} path @param {Blob} file @param {(bytes: number) => void} onProgress @param {AbortSignal} signal
- * @returns {Promise<any>}
- */
-export function putFile(path, file, onProgress, signal) {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    const call = new XMLHttpRequest();
-    const abort = () => call.abort();
-    signal.addEventListener("abort", abort);
-    call.open("PUT", `/api${path}`);
-    call.setRequestHeader("X-CSRF-Token", me.csrf);
-    call.responseType = "json";
-    call.upload.onprogress = (event) => onProgress(event.loaded);
-    call.onloadend = () => {
-      signal.removeEventListener("abort", abort);
-      if (call.status >= 200 && call.status < 300) resolve(call.response);
-      else reject(new ApiError(call.response?.message ?? (call.statusText || NO_ANSWER), call.status));
-    };
-    call.send(file);
-  });
-}
-
 /** @param {number} milliseconds @returns {Promise<void>} */
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

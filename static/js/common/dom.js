@@ -112,5 +112,8 @@ export function segments(label, options, value, choose) {
   return h("div", { class: "segments", role: "group", "aria-label": label }, items);
 }
 
+/** @param {string} href @param {string} [name] the file's, if the server gives none */
+export const download = (href, name = "") => h("a", { href, download: name }).click();
+
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));

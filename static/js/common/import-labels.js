@@ -1,10 +1,12 @@
 /** The dialog that imports a label file into a clip: choose it, see what it would do, answer what is unclear. */
 
-import { post, putFile, send } from "./api.js";
+import { post } from "./api.js";
 import { openDialog, toast } from "./dialog.js";
 import { field, h, patch, select, withValue } from "./dom.js";
 import { captioned } from "./export.js";
 import { count, frameSpan, spoken } from "./format.js";
+import { progressLine } from "./jobs.js";
+import { dropUpload, sendFiles } from "./sending.js";
 
 /** @typedef {{option: string, message: string, choices: string[]}} Question */
 
@@ -122,7 +124,7 @@ function details(preview, asked, answers, answer) {
 
 /** @param {import("./types.js").Clip} clip @param {() => unknown} onDone */
 export async function openImport(clip, onDone) {
-  const status = h("p", { "aria-live": "polite" });
+  const status = h("div", { "aria-live": "polite" });
   const shown = h("div", { class: "stack" });
   /** @type {Map<string, Question>} */
   const asked = new Map();
@@ -133,8 +135,10 @@ export async function openImport(clip, onDone) {
   /** @type {Promise<Preview | undefined>} */
   let latest = Promise.resolve(undefined);
 
-  const say = (text = "", style = "muted") =>
-    Object.assign(status, { textContent: text, className: style, hidden: !text });
+  const say = (/** @type {HTMLElement | null} */ news = null) => {
+    status.hidden = !news;
+    patch(status, news);
+  };
   /** Show a preview, unless a newer one was asked for meanwhile. @param {Promise<Preview>} coming */
   const show = (coming) => {
     const mine = coming.then((preview) => {
@@ -147,7 +151,7 @@ export async function openImport(clip, onDone) {
       return preview;
     }, (error) => {
       if (latest !== mine) return undefined;
-      say(error.message, "bad");
+      say(h("p", { class: "bad" }, error.message));
       if (!shown.hasChildNodes()) patch(shown, details({ question: null }, asked, answers, answer));
       return undefined;
     });
@@ -163,18 +167,13 @@ export async function openImport(clip, onDone) {
   };
   const drop = () => {
     stop.abort();
-    if (upload) send("DELETE", `/uploads/${upload}`);
+    if (upload) dropUpload(upload);
     [upload, answers, stop] = ["", {}, new AbortController()];
   };
   /** @param {File[]} files @param {AbortSignal} signal */
   const read = async (files, signal) => {
-    const own = (await post("/uploads")).upload;
-    if (!signal.aborted) upload = own;
-    for (const [index, file] of files.entries()) {
-      say(`Sending file ${index + 1} of ${files.length}…`);
-      await putFile(`/uploads/${own}?${new URLSearchParams({ name: file.name })}`, file, () => {}, signal);
-    }
-    say("Reading…");
+    upload = await sendFiles(files, (share) => say(progressLine("Sending", share)), signal);
+    say(progressLine("Reading", null));
     return preview();
   };
   const onchange = () => {

@@ -10,23 +10,26 @@ const COMPILED = ["find", "track", "correct", "learn"];
 /** @param {Job} job */
 export const isActive = (job) => job.status === "queued" || job.status === "running";
 
+/** @param {number} share */
+const percent = (share) => `${Math.floor(share * 100)}%`;
+
 /** @param {Job} job */
 export function jobStatus({ status, progress }) {
   if (status === "queued") return "waiting";
-  return progress ? `${Math.floor(progress * 100)}%` : "starting";
+  return progress ? percent(progress) : "starting";
 }
 
-/** @param {string} caption @param {string} status @param {number | null} progress from 0 to 1, if it is known */
-export function progressLine(caption, status, progress) {
+/** @param {string} caption @param {number | null} share from 0 to 1, if it is known @param {string} [status] */
+export function progressLine(caption, share, status = share === null ? "" : percent(share)) {
   return h("div", {},
     h("div", { class: "row" }, h("span", { class: "cut spacer" }, caption), h("span", { class: "muted" }, status)),
-    h("progress", { value: progress, "aria-label": caption }));
+    h("progress", { value: share, "aria-label": caption }));
 }
 
 /** A job reports nothing while its code is compiled, which must not look like a hang. @param {Job} job */
-function activeLine(job) {
+export function activeLine(job, caption = job.caption) {
   const silent = job.status === "running" && !job.progress;
-  const line = progressLine(job.caption, jobStatus(job), silent ? null : job.progress);
+  const line = progressLine(caption, silent ? null : job.progress, jobStatus(job));
   if (silent && COMPILED.includes(job.kind)) {
     line.append(h("p", { class: "muted slow" }, "The first run after installing compiles its code, and takes longer."));
   }

@@ -7,13 +7,14 @@ import { button, byId, h, icon, patch, select, withValue } from "../common/dom.j
 import { openExport } from "../common/export.js";
 import { address, estimate, inOrder, reason } from "../common/findings.js";
 import { clamp, count } from "../common/format.js";
-import { isActive, jobRow } from "../common/jobs.js";
+import { finished, isActive, jobRow } from "../common/jobs.js";
 import { Outbox, withUnsentEdits } from "../common/outbox.js";
 import { recall, remember } from "../common/preferences.js";
 import { openSkeletonEditor } from "../common/skeleton-editor.js";
 import { clipCard } from "./cards.js";
 import { chosen, dropped, sources } from "./files.js";
 import { openRecorder } from "./recording.js";
+import { findLeftovers, forget, leftoverRows } from "./takes.js";
 import { openTrackers } from "./trackers.js";
 import { openEmptyBin } from "./upkeep.js";
 import { upload, uploadRows } from "./uploads.js";
@@ -82,6 +83,7 @@ function draw() {
 function drawWork() {
   const jobs = project?.jobs.toSorted((a, b) => JOB_ORDER.indexOf(a.status) - JOB_ORDER.indexOf(b.status)) ?? [];
   patch(byId("work"),
+    leftoverRows(addRecording, drawWork),
     uploadRows(drawWork),
     jobs.slice(0, JOBS_SHOWN).map((job) => jobRow(job, refresh)),
     jobs.length > JOBS_SHOWN && h("li", { class: "muted" }, `and ${count(jobs.length - JOBS_SHOWN, "more job")}`));
@@ -158,6 +160,18 @@ function add(picked) {
   for (const source of found) upload(source, { ...settings }, drawWork, refresh);
 }
 
+/** The browser keeps it until it is a clip. @param {File} file */
+function addRecording(file) {
+  upload({ name: file.name, files: [file] }, { ...settings }, drawWork, (job) => {
+    finished(job).then(({ status }) => status === "done" && forget(file), () => {}); // the job's row tells a failure
+    return refresh();
+  });
+}
+
+/** Files that are dropped on a dialog are its own, and no videos. @param {DragEvent} event */
+const bringsClips = (event) =>
+  can("reviewer") && event.dataTransfer?.types.includes("Files") && !document.querySelector("dialog[open]");
+
 for (const id of ["files", "folder"]) {
   const input = /** @type {HTMLInputElement} */ (byId(id));
   byId(`choose-${id}`).onclick = () => input.click();
@@ -167,19 +181,19 @@ for (const id of ["files", "folder"]) {
   };
 }
 addEventListener("dragover", (event) => {
-  if (!event.dataTransfer?.types.includes("Files") || !can("reviewer")) return;
+  if (!bringsClips(event)) return;
   event.preventDefault();
   document.body.classList.add("dropping");
 });
 addEventListener("dragleave", () => document.body.classList.remove("dropping"));
 addEventListener("drop", async (event) => {
-  if (!event.dataTransfer?.types.includes("Files")) return;
+  if (!event.dataTransfer || !bringsClips(event)) return;
   event.preventDefault();
   document.body.classList.remove("dropping");
   add(await dropped(event.dataTransfer));
 });
 byId("export").onclick = () => openExport(null, refresh);
-byId("record").onclick = () => openRecorder(settings.skeleton, (file) => add(chosen([file])));
+byId("record").onclick = () => openRecorder(settings.skeleton, addRecording);
 byId("trackers").onclick = () => openTrackers().then(refresh);
 byId("skeletons").onclick = async () => {
   const saved = await openSkeletonEditor(settings.skeleton);
@@ -188,6 +202,7 @@ byId("skeletons").onclick = async () => {
 };
 
 await refresh();
+findLeftovers(drawWork);
 for (const clip of await withUnsentEdits()) {
   new Outbox(clip, (entry, outcome) => {
     const failed = outcome instanceof Error;

@@ -4,6 +4,7 @@ import { openDialog, toast } from "../common/dialog.js";
 import { button, h, patch, select } from "../common/dom.js";
 import { clock } from "../common/format.js";
 import { showLivePose } from "./live-pose.js";
+import { asFile, newTake, saveCopy } from "./takes.js";
 
 const BITS_A_SECOND = 8e6;
 const LONGEST_SECONDS = 30 * 60;
@@ -30,26 +31,26 @@ const release = (stream) => stream?.getTracks().forEach((track) => track.stop())
 /** Start recording. However it ends, `done` gives what was recorded. @param {MediaStream} stream */
 function record(stream) {
   const recorder = new MediaRecorder(stream, { videoBitsPerSecond: BITS_A_SECOND });
+  const { name, keep } = newTake();
   /** @type {Blob[]} */
   const chunks = [];
   const guard = (/** @type {Event} */ event) => event.preventDefault();
   addEventListener("beforeunload", guard);
-  recorder.ondataavailable = ({ data }) => chunks.push(data);
+  recorder.ondataavailable = ({ data }) => {
+    if (!data.size) return;
+    chunks.push(data);
+    if (take.kept) keep(data).catch(() => (take.kept = false));
+  };
   /** @type {Promise<File>} */
   const done = new Promise((resolve) => {
     recorder.onstop = () => {
       removeEventListener("beforeunload", guard);
-      const when = new Date().toLocaleString("sv").replaceAll(":", ".");
-      resolve(new File(chunks, `Recording ${when}.${chunks[0]?.type.includes("mp4") ? "mp4" : "webm"}`));
+      resolve(asFile(name, chunks));
     };
   });
+  const take = { stop: () => recorder.stop(), done, since: performance.now(), kept: true };
   recorder.start(1000);
-  return { stop: () => recorder.stop(), done, since: performance.now() };
-}
-
-/** @param {File} file */
-function saveCopy(file) {
-  h("a", { href: URL.createObjectURL(file), download: file.name }).click();
+  return take;
 }
 
 /** @param {string} skeleton whose pose is drawn @param {(file: File) => void} add takes the recording */
@@ -73,6 +74,7 @@ export async function openRecorder(skeleton, add) {
       button(take ? "Stop and add the clip" : "Start recording", () => (take ? take.stop() : start()),
         { class: take ? "danger" : "primary", disabled: !stream }),
       h("span", { class: "spacer", role: "timer" }, take && clock(Math.floor(seconds))),
+      take?.kept === false && h("span", { class: "bad" }, "Storage is full: a crash would lose the rest."),
       cameras.length > 1 && select(cameras, device, switchTo, { "aria-label": "Camera", disabled: Boolean(take) }));
   };
   const start = () => {

@@ -1,11 +1,12 @@
 /** Giving a clip its video back, and emptying the bin. */
 
 import { can } from "../common/account.js";
-import { get, post, putFile, send } from "../common/api.js";
+import { get, post, send } from "../common/api.js";
 import { openDialog, toast } from "../common/dialog.js";
 import { field, h, patch } from "../common/dom.js";
 import { count } from "../common/format.js";
 import { finished, progressLine } from "../common/jobs.js";
+import { sendFiles } from "../common/sending.js";
 
 /** @import {Clip} from "../common/types.js" */
 
@@ -26,7 +27,7 @@ export async function openRelink(clip, refresh) {
   const progress = h("div");
   const stop = new AbortController();
   /** @param {string} caption @param {number} share */
-  const show = (caption, share) => patch(progress, progressLine(caption, `${Math.floor(share * 100)}%`, share));
+  const show = (caption, share) => patch(progress, progressLine(caption, share));
   const submit = async () => {
     const upload = await sendFiles([...(input.files ?? [])], (share) => show("Uploading", share), stop.signal);
     const job = await post(`/clips/${clip.id}/relink/${upload}`);
@@ -49,21 +50,6 @@ export async function openRelink(clip, refresh) {
   stop.abort();
   if (relinked || !trouble) missing.delete(clip.id);
   refresh();
-}
-
-/** @param {File[]} files @param {(share: number) => void} onProgress @param {AbortSignal} signal */
-async function sendFiles(files, onProgress, signal) {
-  const { upload } = await post("/uploads");
-  try {
-    for (const [done, file] of files.entries()) {
-      const report = (/** @type {number} */ bytes) => onProgress((done + bytes / (file.size || 1)) / files.length);
-      await putFile(`/uploads/${upload}?${new URLSearchParams({ name: file.name })}`, file, report, signal);
-    }
-  } catch (error) {
-    await send("DELETE", `/uploads/${upload}`);
-    throw error;
-  }
-  return upload;
 }
 
 /** @param {number} clips how many are in it @param {() => unknown} refresh */

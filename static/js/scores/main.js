@@ -3,7 +3,7 @@
 import { get, post, send } from "../common/api.js";
 import "../common/dialog.js";
 import { button, byId, h, patch } from "../common/dom.js";
-import { finished, jobStatus, progressLine } from "../common/jobs.js";
+import { activeLine, finished } from "../common/jobs.js";
 import { sections } from "./sections.js";
 
 /** @import {Job} from "../common/types.js" */
@@ -23,7 +23,7 @@ function layersThatAre(report, state) {
 async function follow(job) {
   const cancel = () => send("DELETE", `/jobs/${job.id}`);
   const show = (/** @type {Job} */ now) => patch(notice,
-    h("div", { class: "spacer" }, progressLine("Holding each keyframe out in turn", jobStatus(now), now.progress)),
+    h("div", { class: "spacer" }, activeLine(now, "Holding each keyframe out in turn")),
     button("Cancel", cancel));
   await finished(job, show).finally(load);
 }
