@@ -92,7 +92,7 @@ class Poses:
 _ARRAYS: list[Any] = [field.name for field in fields(Poses)][1:]
 
 Track = Poses
-"""One person in one clip: row N is frame N, with every joint absent where the person is."""
+"""One person in one clip: row N is frame N, with every joint absent while the person is away."""
 
 
 def torso_sizes(skeleton: Skeleton, xy: np.ndarray) -> np.ndarray:

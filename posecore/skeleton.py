@@ -89,17 +89,18 @@ def from_chains(name: str, joints: Iterable[str], chains: Iterable[str]) -> Skel
     return Skeleton(name, names, tuple(bones))
 
 
-def _sided(sides: str, kinds: str) -> list[str]:
+def sided(sides: str, kinds: str) -> list[str]:
+    """`sided("left right", "hip knee")` is left_hip, left_knee, right_hip, right_knee."""
     return [f"{side}_{kind}" for side in sides.split() for kind in kinds.split()]
 
 
 BODY14 = from_chains(
     "body14",
     [
-        *_sided("right", "ankle knee hip"),
-        *_sided("left", "hip knee ankle"),
-        *_sided("right", "wrist elbow shoulder"),
-        *_sided("left", "shoulder elbow wrist"),
+        *sided("right", "ankle knee hip"),
+        *sided("left", "hip knee ankle"),
+        *sided("right", "wrist elbow shoulder"),
+        *sided("left", "shoulder elbow wrist"),
         "neck",
         "head_top",
     ],
@@ -110,7 +111,7 @@ YANG26 = from_chains(
     [
         "head_top",
         "neck",
-        *_sided("right left", "shoulder upper_arm elbow forearm wrist chest waist hip thigh knee shin ankle"),
+        *sided("right left", "shoulder upper_arm elbow forearm wrist chest waist hip thigh knee shin ankle"),
     ],
     [
         "head_top neck *_shoulder *_upper_arm *_elbow *_forearm *_wrist",
@@ -119,7 +120,7 @@ YANG26 = from_chains(
 )
 UPPER7 = from_chains(
     "upper7",
-    ["nose", *_sided("left right", "shoulder elbow wrist")],
+    ["nose", *sided("left right", "shoulder elbow wrist")],
     ["nose *_shoulder *_elbow *_wrist", "left_shoulder right_shoulder"],
 )
 COCO17 = from_chains(
@@ -128,7 +129,7 @@ COCO17 = from_chains(
     + [
         j
         for kind in ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-        for j in _sided("left right", kind)
+        for j in sided("left right", kind)
     ],
     [
         "nose *_eye *_ear *_shoulder *_elbow *_wrist",

@@ -124,7 +124,8 @@ def write(data: Dataset, with_pictures: bool) -> Iterator[bytes]:
     joints = list(data.skeleton.joints)
     skeleton = sio.Skeleton(joints, list(data.skeleton.bones), name=category_name(data.skeleton))
     skeleton.add_symmetries([(joints[left], joints[right]) for left, right in data.skeleton.mirror_pairs])
-    frames, videos = {}, []
+    frames = {}
+    videos: list[Any] = []
     for clip, places in data.clips().items():
         listed = with_pictures or not data.on_images(places).is_video
         for video, some in _videos(sio, data, clip, places, listed):
@@ -142,7 +143,7 @@ def write(data: Dataset, with_pictures: bool) -> Iterator[bytes]:
 
 def _tables(data: Dataset, frames: np.ndarray, people: np.ndarray) -> dict[str, dict[str, Any]]:
     """The columns of SLEAP's tables. `frames` has each image's video and frame, and poses are in the images' order."""
-    poses, predicted, there = data.poses, data.by_machine.any(axis=1), data.poses.state != ABSENT
+    poses, predicted, there = data.poses, np.asarray(data.by_machine.any(axis=1)), data.poses.state != ABSENT
     used, starts, frame_id, counts = np.unique_all(data.image_index)
     first_point = (np.where(predicted, np.cumsum(predicted), np.cumsum(~predicted)) - 1) * len(data.skeleton)
 

@@ -1,6 +1,7 @@
 """CSV as spreadsheets save it: commas, semicolons or tabs, decimal commas, a title, empty rows."""
 
 import csv
+import io
 import re
 import reprlib
 from collections.abc import Callable, Iterator, Sequence
@@ -94,8 +95,8 @@ def _number(cell: str, row: int) -> float:
 def open_table(path: Path, is_header: Callable[[list[str]], bool], progress: Progress) -> Iterator[Table]:
     check_bytes(size := path.stat().st_size)
     try:
-        with path.open(encoding="utf-8-sig", newline="") as lines:
-            yield Table(lines, is_header, lambda: progress(lines.buffer.tell(), size))
+        with path.open("rb") as file, io.TextIOWrapper(file, "utf-8-sig", newline="") as lines:
+            yield Table(lines, is_header, lambda: progress(file.tell(), size))
     except UnicodeDecodeError as error:
         raise InputError('not text in UTF-8; in a spreadsheet, save it as "CSV UTF-8"') from error
     except csv.Error as error:

@@ -4,15 +4,11 @@ import reprlib
 
 from posecore.errors import InputError
 from posecore.formats.dataset import MAX_JOINTS, Unclear, named_skeleton
-from posecore.skeleton import COCO17, PRESETS, Skeleton, from_chains
+from posecore.skeleton import COCO17, PRESETS, Skeleton, from_chains, sided
 
-
-def _both(kinds: str, sides: str = "right left") -> list[str]:
-    return [f"{side}_{kind}" for side in sides.split() for kind in kinds.split()]
-
-
-_ARMS, _LEGS, _FACE = _both("shoulder elbow wrist"), _both("hip knee ankle"), _both("eye") + _both("ear")
-_FEET = _both("big_toe small_toe heel", "left right")
+_ARMS, _LEGS = sided("right left", "shoulder elbow wrist"), sided("right left", "hip knee ankle")
+_FACE = sided("right left", "eye") + sided("right left", "ear")
+_FEET = sided("left right", "big_toe small_toe heel")
 _LIMBS = ["neck *_shoulder *_elbow *_wrist", "*_shoulder *_hip *_knee *_ankle"]
 _BODY = [*_LIMBS, "neck nose *_eye *_ear"]
 _WITH_FEET = [*_BODY, "*_heel *_ankle *_big_toe *_small_toe"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posecore.formats.dataset import Dataset
+from posecore.formats.dataset import Dataset, extents
 from posecore.metrics.matching import confidence, rows_by_image
 from posecore.poses import PoseSet
 from posecore.skeleton import Skeleton, plain_name
@@ -39,9 +39,8 @@ def sigmas(skeleton: Skeleton) -> np.ndarray:
 
 def detections(truth: PoseSet, layer: PoseSet, images: np.ndarray, joints: np.ndarray) -> Detections:
     """Judge a layer that has the labels' images and skeleton. `images` and `joints` are masks of those that count."""
-    xy = truth.poses.xy
-    low, high = np.fmin.reduce(xy, axis=1), np.fmax.reduce(xy, axis=1)
-    area, box, crowd = (high - low).clip(min=1).prod(axis=1), np.hstack([low, high - low]), np.zeros(len(xy), bool)
+    xy, box = truth.poses.xy, extents(truth.poses)
+    area, crowd = box[:, 2:].clip(min=1).prod(axis=1), np.zeros(len(xy), bool)
     if isinstance(truth, Dataset):
         area = np.where(np.isnan(truth.area), area, truth.area)
         box, crowd = np.where(np.isnan(truth.box), box, truth.box), truth.crowd

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from posecore.errors import InputError
-from posecore.files import replacing
+from posecore.files import files_under, replacing
 from webapp.cli.terminal import progress_bar
 
 if TYPE_CHECKING:
@@ -78,8 +78,8 @@ def _label_files(truth: Path, report: Path | None) -> list[Path]:
     if not truth.is_dir():
         return [Path()]
     own_output = report and (report / "report.json").resolve()
-    files = [file.relative_to(truth) for file in sorted(truth.rglob("*.json")) if file.resolve() != own_output]
-    if not (files := [file for file in files if not any(part.startswith(".") for part in file.parts)]):
+    files = [file.relative_to(truth) for file in files_under(truth, [".json"]) if file.resolve() != own_output]
+    if not files:
         raise InputError(f"{truth}: it holds no .json label files")
     return files
 
