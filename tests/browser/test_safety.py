@@ -88,6 +88,51 @@ def test_two_tabs_get_a_conflict_that_loses_neither_edit(editor, sample, tracked
     assert [edit["kind"] for edit in sample.history()] == ["edit", "conflict", "edit"]
 
 
+@pytest.mark.parametrize("by", ["key", "pointer"])
+def test_a_frame_that_arrives_during_a_move_takes_none_of_it(editor, tracked, shift, by):
+    page, wrist = editor.page, tracked.xy[0, WRIST]
+    arrive = "(await import('/static/js/editor/actions/navigation.js')).goTo(40)"  # as the queue or an undo does
+    if by == "key":
+        editor.choose_joint("right wrist")
+        page.keyboard.down("l")
+        page.keyboard.down("l")
+    else:
+        editor.drag(wrist, wrist + (20, 0), release=False)  # noqa: RUF005
+    editor.read(arrive)
+    editor.expect_frame(40)
+    if by == "key":
+        page.keyboard.down("l")
+        page.keyboard.up("l")
+    else:
+        page.mouse.move(*editor.screen(wrist + 50))
+        page.mouse.up()
+    editor.settle()
+    assert [shift(0), shift(40)] == ([[2, 0], [1, 0]] if by == "key" else [[20, 0], [0, 0]])
+
+
+def test_an_undo_that_could_not_be_shown_does_not_strike_later(editor, shift, excused):
+    excused.append("ERR_INTERNET_DISCONNECTED")
+    editor.page.context.set_offline(True)
+    nudge(editor, "l")
+    expect(editor.page.locator("#saved")).to_have_text("1 edit not saved yet")
+    editor.press("Control+z")
+    expect(editor.page.locator("#toasts")).to_contain_text("Undo has to wait")
+    editor.page.context.set_offline(False)
+    editor.settle()
+    assert shift() == [1, 0]
+
+
+def test_edits_left_behind_in_one_clip_are_sent_from_the_next(editor, clip, shift, excused):
+    excused.append("ERR_FAILED")
+    editor.page.route("**/edits", lambda route: route.abort())
+    nudge(editor, "l")
+    expect(editor.page.locator("#saved")).to_have_text("1 edit not saved yet")
+    context = editor.page.context
+    editor.page.close()
+    Editor(context.new_page()).open(clip)
+    eventually(lambda: shift() == [1, 0], 20)
+
+
 def test_a_frame_that_cannot_be_read_says_why(page, project, sample, excused):
     excused.append("status of 422")
     (project.media(sample.state()["media"]) / "source").unlink()

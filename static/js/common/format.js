@@ -20,6 +20,9 @@ export function moment(seconds) {
 export const keyframesDone = (clip) =>
   `${clip.keyframes_done.toLocaleString("en")} of ${count(clip.keyframes, "keyframe")}`;
 
+/** @param {string} words */
+export const capital = (words) => words[0].toUpperCase() + words.slice(1);
+
 /** @param {string} jointName */
 export const spoken = (jointName) => jointName.replaceAll("_", " ");
 

@@ -5,6 +5,7 @@
 
 import { me } from "./account.js";
 import { ApiError, get, post, sleep } from "./api.js";
+import { toast } from "./dialog.js";
 
 /**
  * @typedef {object} Entry
@@ -19,20 +20,33 @@ import { ApiError, get, post, sleep } from "./api.js";
 
 // Not `crypto.randomUUID`, which a page on plain HTTP lacks.
 const CLIENT = [...crypto.getRandomValues(new Uint32Array(4))].map((word) => word.toString(36)).join("");
+const PREFIX = "posemend.outbox.";
 const RETRY_MILLISECONDS = 1000;
 /** The server will never take such an edit, so trying again would only hold up the rest. */
 const REFUSED = [400, 413, 422];
 
 /** @param {import("./types.js").Clip} clip */
-const prefix = (clip) => `posemend.outbox.${clip.media}.`;
+const prefix = (clip) => `${PREFIX}${clip.media}.`;
 
-/** The project's clips for which this browser holds unsent edits. @returns {Promise<import("./types.js").Clip[]>} */
-export async function withUnsentEdits() {
-  const names = Object.keys(localStorage).filter((name) => name.startsWith("posemend.outbox."));
-  const media = new Set(names.map((name) => name.split(".")[2]));
+/**
+ * Send the edits that earlier pages left unsent.
+ * @param {() => unknown} onSent @param {import("./types.js").Clip} [except] the one whose outbox this page has
+ */
+export async function sendLeftovers(onSent, except) {
+  const names = Object.keys(localStorage).filter((name) => name.startsWith(PREFIX));
+  const media = new Set(names.map((name) => name.split(".")[2]).filter((one) => one !== except?.media));
   /** @type {import("./types.js").Clip[]} */
   const clips = media.size ? (await get("/project")).clips : [];
-  return clips.filter((clip) => media.has(clip.media));
+  for (const clip of clips.filter((one) => media.has(one.media))) {
+    new Outbox(clip, (entry, outcome) => {
+      const earlier = `An earlier edit of ${clip.name}`;
+      if (outcome instanceof Error) toast(`${earlier} was refused. ${outcome.message}`, { failure: true });
+      else if (outcome?.edit?.kind === "conflict") {
+        toast(`${earlier} met a conflict. It is kept in the clip's history.`, { failure: true });
+      }
+      if (entry) onSent();
+    });
+  }
 }
 
 export class Outbox {

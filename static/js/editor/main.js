@@ -5,6 +5,7 @@
 
 import { post } from "../common/api.js";
 import { byId, patch, segments } from "../common/dom.js";
+import { sendLeftovers } from "../common/outbox.js";
 import { recall } from "../common/preferences.js";
 import { choosePerson, goTo } from "./actions/navigation.js";
 import { openComments } from "./actions/team.js";
@@ -69,4 +70,5 @@ listenToPointer();
 listenToTimeline();
 addEventListener("help", openHelp);
 byId("stage").focus();
+sendLeftovers(() => {}, clip);
 for (const job of clip.jobs) if (job.status === "queued") post(`/jobs/${job.id}/hurry`);

@@ -8,7 +8,7 @@ import { openExport } from "../common/export.js";
 import { address, estimate, inOrder, reason } from "../common/findings.js";
 import { clamp, count } from "../common/format.js";
 import { finished, isActive, jobRow } from "../common/jobs.js";
-import { Outbox, withUnsentEdits } from "../common/outbox.js";
+import { sendLeftovers } from "../common/outbox.js";
 import { recall, remember } from "../common/preferences.js";
 import { openSkeletonEditor } from "../common/skeleton-editor.js";
 import { clipCard } from "./cards.js";
@@ -203,13 +203,4 @@ byId("skeletons").onclick = async () => {
 
 await refresh();
 findLeftovers(drawWork);
-for (const clip of await withUnsentEdits()) {
-  new Outbox(clip, (entry, outcome) => {
-    const failed = outcome instanceof Error;
-    if (failed) toast(`An earlier edit was refused. ${outcome.message}`, { failure: true });
-    else if (outcome?.edit?.kind === "conflict") {
-      toast(`An earlier edit of ${clip.name} met a conflict. It is kept in the clip's history.`, { failure: true });
-    }
-    if (entry) refresh();
-  });
-}
+sendLeftovers(refresh);

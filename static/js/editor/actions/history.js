@@ -1,13 +1,17 @@
 /** Undo, redo and restoring. The server keeps the stacks, so they outlive the page. */
 
 import { toast } from "../../common/dialog.js";
-import { clip } from "../state/clip.js";
-import { conflicts, save, saved } from "../state/saving.js";
+import { capital } from "../../common/format.js";
+import { clip, trouble } from "../state/clip.js";
+import { conflicts, outbox, save, saved } from "../state/saving.js";
 import { changed } from "../state/signals.js";
 import { goToIfAny } from "./navigation.js";
 
 /** @param {"undo" | "redo"} type */
 export async function reverse(type) {
+  const away = outbox.trouble || trouble;
+  // It would show nothing now, and each further press would take back another edit later, unseen.
+  if (away) return toast(`${capital(type)} has to wait. ${away}.`);
   const { revision } = clip;
   save({ type }, undefined, null);
   await saved();

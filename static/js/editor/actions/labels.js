@@ -44,6 +44,7 @@ const setPoints = (points) => saveLabel(previewOf(points), revisionAt(view.frame
 
 /** @param {Points} points */
 export function draftPoints(points) {
+  if (draft && (draft.preview.person !== view.person || draft.preview.frame !== view.frame)) saveDraft();
   if (draft) Object.assign(draft.preview.points, previewOf(points).points);
   draft ??= { preview: previewOf(points), base: revisionAt(view.frame) };
   previews.add(draft.preview);

@@ -15,17 +15,17 @@ import { canEdit, gesture, isPicking, options, setGesture, setOptions, setView, 
 /** @import {Place} from "../state/camera.js" */
 /** @import {Point} from "../state/poses.js" */
 /** @typedef {{person: number, joint: number, limb: number[] | null, distance: number, was?: Point}} Hit */
-/** @typedef {{move?: (to: Place, from: Place) => void, end?: () => void, click?: () => void}} Drag */
+/** @typedef {{move?: (to: Place, from: Place) => void, end?: () => void, click?: () => void, slack?: number}} Drag */
 
 /** In CSS pixels: how near is on a joint, and how far is more than a click. */
 const REACH = { fine: 11, touch: 24 };
-const SLACK = { mouse: 2, other: 5 };
+const SLACK = { mouse: 2, other: 5, placing: 10 };
 const BONE_SHARE = 0.45;
 
 const stage = byId("stage");
 /** @type {Map<number, Place>} */
 const pointers = new Map();
-/** @type {(Drag & {start: Place, pane: number, moved: boolean}) | null} */
+/** @type {(Drag & {start: Place, pane: number, moved: boolean, person: number, frame: number}) | null} */
 let drag = null;
 
 /** @param {MouseEvent} event */
@@ -129,7 +129,8 @@ function dragFor(event, at) {
   const placing = prompted !== null && { click: () => onPicture && place(prompted, spot, event.shiftKey) };
   if (!target || (placing && target.person !== view.person)) {
     const mode = canEdit() && (event.altKey || view.tool === "move") ? movingJoints(everyJoint, at) : panning;
-    return { ...mode, click: () => setView({ joint: null }), ...placing };
+    // A hand that hurries from joint to joint slips, and a click taken for a pan would shift all names after it.
+    return { ...mode, click: () => setView({ joint: null }), ...(placing && { ...placing, slack: SLACK.placing }) };
   }
   const choose = () => setView({ person: target.person, joint: target.limb ? null : target.joint });
   if (!placing) choose();
@@ -155,11 +156,21 @@ function onDown(event) {
   stage.setPointerCapture(event.pointerId);
   pointers.set(event.pointerId, start);
   if (pointers.size > 1) cancelGesture();
-  else drag = { ...dragFor(event, start), start, pane: paneOf(event), moved: false };
+  else drag = { ...dragFor(event, start), start, pane: paneOf(event), moved: false, ...shownPose() };
+}
+
+const shownPose = () => ({ person: view.person, frame: view.frame });
+
+/** The queue or an undo can lead elsewhere in the middle of a drag, which must not go on there. */
+function leaveDragBehind() {
+  if (!drag || (drag.person === view.person && drag.frame === view.frame)) return;
+  letGo();
+  saveDraft();
 }
 
 /** @param {PointerEvent} event */
 function onMove(event) {
+  leaveDragBehind();
   const [at, before] = [position(event), pointers.get(event.pointerId)];
   if (!before) return hover(event);
   const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
@@ -168,7 +179,7 @@ function onMove(event) {
     zoom(distance(at, other) / Math.max(1, distance(before, other)), middle);
     pan((at.x - before.x) / 2, (at.y - before.y) / 2);
   } else if (drag) {
-    const slack = event.pointerType === "mouse" && !drag.click ? SLACK.mouse : SLACK.other;
+    const slack = drag.slack ?? (event.pointerType === "mouse" && !drag.click ? SLACK.mouse : SLACK.other);
     drag.moved ||= distance(at, drag.start) > slack;
     if (!drag.moved) return;
     drag.move?.(at, before);
@@ -215,6 +226,7 @@ export function listenToPointer() {
   stage.addEventListener("pointermove", onMove);
   stage.addEventListener("pointerup", (event) => {
     if (!pointers.delete(event.pointerId)) return;
+    leaveDragBehind();
     if (drag && !drag.moved) drag.click?.();
     endGesture();
   });
