@@ -21,7 +21,7 @@ def detect_people(
 
     Given torso boxes as x, y, width and height, it finds one pose for each instead.
     """
-    search = getattr(detector, "search_largest_first", detector.search) if people else detector.search
+    search = getattr(detector, "search_largest_first", detector.search)
     found = [_on_torso(detector, image, torso) for torso in torsos] or search(image, people or MOST_PEOPLE)
     orders = swap_orders(detector.skeleton)
     return as_poses(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -32,7 +33,7 @@ class Sighting:
     angle: float = 0.0
     """Radians clockwise by which the picture was turned for the search."""
 
-    @property
+    @cached_property
     def box(self) -> np.ndarray:
         """Left, top, right and bottom of all the parts' boxes."""
         return np.concatenate([self.xy.min(axis=0) - self.part_size / 2, self.xy.max(axis=0) + self.part_size / 2])
@@ -87,8 +88,9 @@ class Aimed(Detector, Protocol):
 
 def overlap(a: np.ndarray, b: np.ndarray) -> float:
     """The share of the smaller of two boxes that the other covers."""
-    shared = np.maximum(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0).prod()
-    return float(shared / max(min((a[2:] - a[:2]).prod(), (b[2:] - b[:2]).prod()), 1e-9))
+    lefts, tops, rights, bottoms = zip(a.tolist(), b.tolist(), strict=True)
+    shared = max(min(rights) - max(lefts), 0) * max(min(bottoms) - max(tops), 0)
+    return float(shared / max(min((rights[i] - lefts[i]) * (bottoms[i] - tops[i]) for i in (0, 1)), 1e-9))
 
 
 def different_people(sightings: Sequence[Sighting], count: int) -> list[Sighting]:

@@ -9,6 +9,7 @@ from numba import njit
 SIDE = 5
 _ROWS_OUT, _ROWS_IN = 4, 8
 _CELLS_AT_ONCE = 192  # keeps the operands of the products in the processor's cache
+_QUICK_CHANNELS = 16
 
 
 def _winograd_matrices() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -48,6 +49,23 @@ class FilterBank:
             windows = _transform_input(features.reshape(rows, -1), top, count, channels)
             _transform_output(filters @ windows.transpose(0, 2, 1), out, top)
         return out
+
+
+class QuickBank:
+    """Nearly a `FilterBank`'s responses in half its time, from the mixtures of channels that the filters heed most."""
+
+    def __init__(self, filters: np.ndarray, typical: np.ndarray) -> None:
+        """`typical` is (cells, channels) of features, on which the error is made least."""
+        cells = filters.reshape(-1, filters.shape[-1])
+        spread = np.linalg.cholesky(typical.T @ typical.astype(float) + 1e-4 * np.eye(cells.shape[1]))
+        whitened = cells @ spread
+        heeded = np.linalg.eigh(whitened.T @ whitened)[1][:, -_QUICK_CHANNELS:]
+        self._mixtures = np.linalg.solve(spread.T, heeded).astype(np.float32)
+        self._bank = FilterBank((whitened @ heeded).reshape(*filters.shape[:-1], -1))
+
+    def responses(self, features: np.ndarray) -> np.ndarray:
+        mixed = features.reshape(-1, features.shape[2]) @ self._mixtures
+        return self._bank.responses(mixed.reshape(*features.shape[:2], -1))
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -1,5 +1,6 @@
 """Felzenszwalb's histograms of oriented gradients, as Yang and Ramanan's models expect them."""
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -30,6 +31,16 @@ def hog(image: np.ndarray, cell: int, padding: int = 0) -> np.ndarray:
         pixels = np.ascontiguousarray(image, np.float32).reshape(len(image), -1)
         _normalise(_histograms(pixels, cell, rows, columns), features, padding)
     return features
+
+
+def typical_cells() -> np.ndarray:
+    """(cells, 32) that vary together as those of real pictures do: of blocks and blurs of all sizes, and the outside."""
+    random, sides = np.random.default_rng(0), (5, 9, 17, 40, 80)
+    layers = [
+        cv2.resize(random.random((n, n, 3)), (160, 160), interpolation=cv2.INTER_NEAREST if n < 20 else cv2.INTER_CUBIC)
+        for n in sides
+    ]
+    return hog(np.tensordot(200 / np.power(sides, 0.7), layers, 1), 4, padding=2).reshape(-1, CHANNELS)
 
 
 def mirrored(features: np.ndarray) -> np.ndarray:

@@ -14,21 +14,23 @@ from posecore.features.hog import OUTSIDE, hog
 
 BORDER = SIDE // 2 + 1
 """Places that a view's picture has beyond its own: half a part's window, and the ring that HOG drops."""
+_FINEST_STEP = 0.8
+"""A picture is halved while that leaves this many of its pixels to one of the cut-out's."""
 
 
 def cut_out(
     image: np.ndarray, to_image: np.ndarray, width: int, height: int, border: int = cv2.BORDER_REPLICATE
 ) -> np.ndarray:
     """Resample part of a picture. `to_image` is the 2x3 affine map from the cut-out's pixels to the picture's."""
-    factor = int(math.hypot(*to_image[:, 0]) + 0.4)
-    if factor > 1:  # bilinear sampling alone would alias
+    halvings = int(math.log2(max(min(math.hypot(*to_image[:, 0]) / _FINEST_STEP, *image.shape[:2]), 1)))
+    if halvings:  # bilinear sampling alone would alias, and halving is the only averaging that OpenCV vectorises
         corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]]) @ to_image.T
-        size = np.array(image.shape[1::-1])
-        factor = min(factor, *size)
+        size, factor = np.array(image.shape[1::-1]), 2**halvings
         low = np.clip(corners.min(axis=0).astype(int) - factor, 0, size - factor)
         blocks = (np.clip(corners.max(axis=0).astype(int) + 2 * factor, low + factor, size) - low) // factor
-        region = image[low[1] : low[1] + blocks[1] * factor, low[0] : low[0] + blocks[0] * factor]
-        image = cv2.resize(region, tuple(blocks), interpolation=cv2.INTER_AREA)
+        image = image[low[1] : low[1] + blocks[1] * factor, low[0] : low[0] + blocks[0] * factor]
+        for _ in range(halvings):
+            image = cv2.resize(image, None, None, 0.5, 0.5, cv2.INTER_AREA)
         to_image = np.column_stack([to_image[:, :2], to_image[:, 2] - low - (factor - 1) / 2]) / factor
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, to_image, (width, height), flags=flags, borderMode=border)

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
 from posecore.detect.base import SURE, Aimed, stands_out
 from posecore.poses import Track
-from posecore.progress import Progress, between
+from posecore.progress import Progress, between, share
 from posecore.track.finding import Start, depth_of, find_start, first_sightings, is_free, look_around, sizes_at
 from posecore.track.pursuit import KNOWN_AGAIN, Pursuit
 from posecore.track.reading import frames_from
@@ -22,6 +21,8 @@ from posecore.video import Clip
 SEARCH_EVERY = 5
 """Frames between searches for someone who was just lost. The wait grows to `SEARCH_AT_LEAST_EVERY`."""
 SEARCH_AT_LEAST_EVERY = 20
+_SHRUNK = 0.75
+"""The least share of their usual size at which someone is sought. One who comes back smaller is traced back later."""
 _CHASE_SHARE = 0.4
 
 
@@ -51,10 +52,9 @@ def _track_aimed(
             *trails[person].bystanders.get(samples.index(frame), ()),
         ]
 
-    stages = pairwise(np.linspace(_CHASE_SHARE, 1, len(trails) + 1))
-    for person, ((expected, unsure), stage) in enumerate(zip(everyone, stages, strict=True)):
-        others = partial(around, person)
-        track = glance_through(clip, detector, expected, others, samples.numbers, unsure, between(progress, *stage))
+    for person, (expected, unsure) in enumerate(everyone):
+        stage = share(between(progress, _CHASE_SHARE, 1), person, len(everyone))
+        track = glance_through(clip, detector, expected, partial(around, person), samples.numbers, unsure, stage)
         tracks.append(within_frame(track, clip.width, clip.height))
     return tracks
 
@@ -102,8 +102,7 @@ class _Chase:
     def run(self) -> None:
         """Whoever is found in mid-clip is also followed the other way, as the search for them comes a little late."""
         for direction in 1, -1, 1:
-            if isinstance(self._detector, Aimed):  # going back from each keyframe for nothing would seek each time
-                self._waiting[direction] = [one for one in self._waiting[direction] if one.has_ground_to_cover()]
+            self._waiting[direction] = [one for one in self._waiting[direction] if one.has_ground_to_cover()]
             while self._waiting[direction]:
                 self._sweep(direction)
 
@@ -157,10 +156,9 @@ class _Chase:
     ) -> list[Pursuit]:
         """Look for the lost among the people who are not followed. Returns the pursuits of any newcomers."""
         taken, lost = self._others(pursuits, None, frame), [pursuit for pursuit in pursuits if not pursuit.follower]
-        depth = max(depth_of(image, pursuit.last.part_size) for pursuit in pursuits)
-        sizes = np.concatenate([sizes_at(image, one) for one in range(depth + 1)])
-        sizes = sizes[sizes > 0.6 * min(pursuit.last.part_size for pursuit in pursuits)]
-        found = look_around(self._detector, image, sizes, len(taken) + 6)
+        usual = min(pursuit.usual_size for pursuit in pursuits)
+        sizes = np.concatenate([sizes_at(image, depth) for depth in range(depth_of(image, usual) + 1)])
+        found = look_around(self._detector, image, sizes[sizes > _SHRUNK * usual], len(taken) + 6)
         free = [one for one in found if one.score > self._detector.threshold and is_free(one, taken)]
         pairs = [
             (pursuit.likeness(image, one), pursuit, one)

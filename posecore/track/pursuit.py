@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from posecore.detect import Detector, Sighting
-from posecore.detect.base import same_pose
+from posecore.detect.base import SURE, same_pose
 from posecore.track.finding import is_free
 from posecore.track.following import Follower
 from posecore.track.looks import colours_of
@@ -28,6 +28,8 @@ class Pursuit:
         """Go on from a frame that the trail has. Unless it `persists`, the pursuit ends when the person is lost."""
         self.trail, self.first_frame, self.persists = trail, frame, persists
         self.last = trail.sighting(frame)
+        self.usual_size = self.last.part_size
+        """From the clear frames. A follower that is losing someone shrinks onto scenery."""
         self.follower: Follower | None = None
         self._detector, self._direction = detector, direction
         self._doubt, self._doubted = 0.0, list[int]()
@@ -79,6 +81,7 @@ class Pursuit:
         else:
             self.last, self._doubted = sighting, []
             self._usual_score += 0.05 * (sighting.score - self._usual_score)
+            self.usual_size += 0.2 * min(max(margin - SURE / 2, 0), 1) * (sighting.part_size - self.usual_size)
             if margin > -0.3:
                 self.trail.looks.learn(colours)
         if self._doubt > PATIENCE:

@@ -39,7 +39,9 @@ class Trail:
         poses.xy[frame], poses.score[frame], poses.state[frame] = sighting.xy, sighting.chances, VISIBLE
         poses.pose_score[frame], poses.part_size[frame] = sighting.score, sighting.part_size
         self.backdrop = self.backdrop or Backdrop(image, sighting.box)
-        self._gains[frame] = self._detector.swap_gains(image, sighting)
+        self._gains[frame] = 0
+        if not self._gains[max(frame - 1, 0) : frame + 2].any():  # neighbouring frames say much the same
+            self._gains[frame] = 2 * self._detector.swap_gains(image, sighting)
 
     def likeness(self, sighting: Sighting, colours: np.ndarray) -> float:
         """About 1 for this person as usual, and near 0 for anything else."""
