@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +11,15 @@ import numpy as np
 from posecore.poses import ABSENT, Poses, Track
 from posecore.progress import Progress, no_progress
 from posecore.propagate.footage import Footage
-from posecore.propagate.plan import Sources
+from posecore.propagate.plan import Sources, Walks
 from posecore.propagate.solve import CHOOSER_MODEL
 from posecore.threads import CORES, all_cores
 from posecore.video import Clip
 
 SUREST = 0.999
 """A score of 1 is kept for a person's own points."""
+_WALKS_AT_ONCE = 2
+"""Each keeps a decoder of its own busy."""
 
 
 def propagate_track(
@@ -67,8 +69,8 @@ def propagate_frames(
     )
     with all_cores() as pool:
         done, bridging = 0, _Bridging(footage, sources, filled, pool)
-        # The last spans are solved on other cores while this one walks.
-        for steps in chain(bridging.start(spans), _walk(footage, sources, shares, walks, filled), bridging.finish()):
+        walking = _walk(footage, frames, shares, walks, filled, pool)
+        for steps in chain(bridging.start(spans), walking, bridging.finish()):
             progress(done := done + steps, total)
     if done < total:
         progress(total, total)
@@ -101,22 +103,36 @@ class _Bridging:
 
 
 def _walk(
-    footage: Footage, sources: Sources, shares: np.ndarray, walks: dict[tuple[int, int], list[int]], filled: Poses
+    footage: Footage, frames: range, shares: np.ndarray, walks: Walks, filled: Poses, pool: Executor
 ) -> Iterator[int]:
-    """Mix each walk into `filled`, by its share and by how sure it is. Yields the frames done."""
-    mixed = np.zeros_like(filled.score)
-    for (start, step), rows in walks.items():
-        wanted = {int(sources.frame[row, 0]): row for row in rows}
-        for frame, xy, chance in footage.walk(start, max(wanted) if step > 0 else min(wanted)):
-            if (row := wanted.get(frame)) is not None:
-                weight = shares[int(step < 0), row] * (chance + 1e-6) * np.isfinite(xy[:, 0])
-                found = weight > 0
-                mixed[row] += weight
-                part = weight[found] / mixed[row, found]
-                so_far = np.nan_to_num(filled.xy[row, found])
-                filled.xy[row, found] = so_far + part[:, None] * (xy[found] - so_far)
-                filled.score[row, found] += part * (chance[found] - filled.score[row, found])
-            yield 1
+    """Mix the walks into `filled`, by their shares and by how sure they are. Yields the frames done."""
+    weights, sums = np.zeros(shares.shape), np.zeros((*shares.shape, 3))
+
+    def mixed(start: int, step: int, rows: list[int]) -> Iterator[int]:
+        wanted = {frames[row]: row for row in rows}
+        for stride, xy, chance in footage.walk(start, frames[rows[-1 if step > 0 else 0]]):
+            for frame, values in zip(stride, np.dstack([xy, chance]), strict=True):
+                if (row := wanted.get(frame)) is not None:
+                    weight = shares[int(step < 0), row] * (values[:, 2] + 1e-6) * np.isfinite(values[:, 0])
+                    weights[int(step < 0), row] = weight
+                    sums[int(step < 0), row] = weight[:, None] * np.nan_to_num(values)
+            yield len(stride)
+
+    yield from _side_by_side((mixed(*key, rows) for key, rows in sorted(walks.items())), pool)
+    total = weights.sum(axis=0)
+    means = sums.sum(axis=0)[total > 0] / total[total > 0, None]
+    filled.xy[total > 0], filled.score[total > 0] = means[:, :2], means[:, 2]
+
+
+def _side_by_side(walks: Iterator[Iterator[int]], pool: Executor) -> Iterator[int]:
+    """Each stride needs the one before it, so only separate walks can share the cores."""
+    running = deque((walk, pool.submit(next, walk, 0)) for walk in islice(walks, _WALKS_AT_ONCE))
+    while running:
+        walk, stride = running.popleft()
+        done = stride.result()
+        if going := walk if done else next(walks, None):
+            running.append((going, pool.submit(next, going, 0)))
+        yield done
 
 
 def _finish(filled: Poses, sources: Sources, keys: Track, hints: Poses) -> None:

@@ -38,8 +38,8 @@ class Footage:
         xy[:, span.joints], chance[:, span.joints] = as_xy(estimate.points) * span.torso, estimate.chance
         return xy, chance
 
-    def walk(self, start: int, end: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """Follow a keyframe's joints as far as `end`, taking up the points on the way, and yield (frame, xy, chance).
+    def walk(self, start: int, end: int) -> Iterator[tuple[range, np.ndarray, np.ndarray]]:
+        """Follow a keyframe's joints as far as `end`, taking up the points on the way. Yields (frames, xy, chances).
 
         A joint that leaves the picture is NaN from there on; one that was placed beyond it stays.
         """
@@ -57,7 +57,8 @@ class Footage:
             if np.isfinite(pose).any():
                 xy, chance = self.solve(self._span(frames, points, np.arange(len(points)), size), frames)
                 xy[self._outside(xy) & ~self._outside(pose)] = np.nan
-                yield from zip(frames[1 : abs(end - first) + 1], xy[1:], carried * chance[1:], strict=False)
+                wanted = slice(1, abs(end - first) + 1)
+                yield frames[wanted], xy[wanted], carried * chance[wanted]
                 pose, carried = xy[-1], carried * chance[-1]
             pose, carried = np.where(placed[:, None], points[-2], pose), np.where(placed, 1, carried)
             first = frames[-1]

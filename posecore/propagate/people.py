@@ -1,7 +1,6 @@
 """Propagating everyone in a pose file."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +8,17 @@ import numpy as np
 from posecore.detect.base import Aimed, Detector
 from posecore.errors import InputError
 from posecore.poses import ABSENT, PoseSet, Track
-from posecore.progress import Progress, between, no_progress
+from posecore.progress import Progress, between, no_progress, share
 from posecore.propagate.fill import propagate_track
-from posecore.propagate.plan import Sources, implied_absence
+from posecore.propagate.plan import implied_absence, remote_stretches
 from posecore.propagate.solve import CHOOSER_MODEL
 from posecore.track import Start, track_people
 from posecore.track.offsets import with_offsets
 from posecore.video import Clip
+from posecore.video.excerpt import Excerpt
+
+FindGuide = Callable[[Clip, Track, Progress], Track | None]
+"""Tracks, through a clip, the person whose keys it is given."""
 
 _FOLLOWING_SHARE = 0.6
 _LEAST_FOR_NETWORK = 4
@@ -42,10 +45,25 @@ def follow_keys(
     return [found[keys].as_skeleton(keys.skeleton) if keys in found else None for keys in people]
 
 
+def _guide_along(
+    stretches: Sequence[range], clip: Clip, keys: Track, find_guide: FindGuide, progress: Progress
+) -> Track:
+    guide, frames, done = Track.empty(keys.skeleton, len(keys)), sum(map(len, stretches)), 0
+    for stretch in stretches:
+        rows, part = (
+            slice(stretch.start, stretch.stop),
+            between(progress, done / frames, (done + len(stretch)) / frames),
+        )
+        if (found := find_guide(Excerpt(clip, stretch), keys[rows], part)) is not None:
+            guide[rows] = found
+        done += len(stretch)
+    return guide
+
+
 def propagate_people(
     clip: Clip,
     labels: PoseSet,
-    find_guide: Callable[[Track], Track | None] | None = None,
+    find_guide: FindGuide | None = None,
     *,
     network: Aimed | None = None,
     complete_keyframes: bool = False,
@@ -54,7 +72,7 @@ def propagate_people(
 ) -> PoseSet:
     """Every frame of everyone in `labels`, under the same track ids. Raises `InputError` if they do not fit the clip.
 
-    `find_guide` tracks the person whose keys it is given. It is called only for those with frames far from a keyframe.
+    `find_guide` is called on each stretch of the clip that has frames far from a person's keyframes.
     A `network` follows everyone; its track is evidence on all frames, and the guide too.
     A keyframe comes back as it was given, unless `complete_keyframes` asks for the joints that it leaves out.
     """
@@ -65,12 +83,14 @@ def propagate_people(
     sightings: list[Track | None] = [None] * len(people)
     if network:
         sightings = follow_keys(clip, network, everyone, progress=between(progress, 0, _FOLLOWING_SHARE))
-    stages = pairwise(np.linspace(_FOLLOWING_SHARE if network else 0, 1, len(people) + 1))
-    for (number, keys), sighted, stage in zip(people.items(), sightings, stages, strict=True):
-        gone, filling = implied_absence(keys), between(progress, *stage)
+        progress = between(progress, _FOLLOWING_SHARE, 1)
+    for index, ((number, keys), sighted) in enumerate(zip(people.items(), sightings, strict=True)):
+        gone, filling = implied_absence(keys), share(progress, index, len(people))
         guide = None if sighted is None else with_offsets(sighted, keys)
-        if guide is None and find_guide and Sources.of(keys, range(len(keys)), gone).remote.any():
-            guide = find_guide(keys)
+        if guide is None and find_guide and (stretches := remote_stretches(keys, gone)):
+            following = _FOLLOWING_SHARE * sum(map(len, stretches)) / len(keys)
+            guide = _guide_along(stretches, clip, keys, find_guide, between(filling, 0, following))
+            filling = between(filling, following, 1)
         track = propagate_track(clip, keys, guide, gone=gone, sighted=sighted, progress=filling, weights=weights)
         unwanted = ~keys.state.any(axis=0) | (keys.present[:, None] & (keys.state == ABSENT) & (not complete_keyframes))
         track.xy[unwanted], track.state[unwanted], track.score[unwanted] = np.nan, ABSENT, 0

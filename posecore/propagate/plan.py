@@ -16,6 +16,8 @@ GUIDED_REACH = 30
 NEIGHBOURHOOD = 30
 """The most frames on each side of an edit that are refreshed at once."""
 
+Walks = dict[tuple[int, int], list[int]]
+
 
 def nearest_marks(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For (frames, joints) flags: the last flagged frame up to each frame (else -1), and the next (else `frames`)."""
@@ -91,15 +93,28 @@ class Sources:
         distances = np.array([self.frame - self.before, self.after - self.frame])
         return np.asarray(shares * ((distances <= GUIDED_REACH) | ~guided))
 
-    def walks(self, shares: np.ndarray) -> dict[tuple[int, int], list[int]]:
+    def walks(self, shares: np.ndarray) -> Walks:
         """The rows with joints to follow, by the keyframe to start from, which is the furthest, and the direction."""
         firsts = np.where(shares[0] > 0, self.before, self.frame).min(axis=1)
         lasts = np.where(shares[1] > 0, self.after, self.frame).max(axis=1)
-        found: dict[tuple[int, int], list[int]] = {}
+        found: Walks = {}
         for step, starts, share in (1, firsts, shares[0]), (-1, lasts, shares[1]):
             for row in np.flatnonzero(share.any(axis=1)):
                 found.setdefault((int(starts[row]), step), []).append(int(row))
         return found
+
+
+def remote_stretches(keys: Track, gone: np.ndarray) -> list[range]:
+    """The runs of frames that need a guide, each with the thorough keyframes beside it, from which to start one."""
+    remote = Sources.of(keys, range(len(keys)), gone).remote.any(axis=1)
+    counts = (keys.state != ABSENT).sum(axis=1)
+    thorough = 2 * counts > counts.max()
+    before, after = (marks[remote, 0] for marks in nearest_marks(thorough[:, None]))
+    stretches: list[range] = []
+    for first, last in np.unique(np.c_[before, after].clip(0, len(keys) - 1), axis=0).tolist():
+        joined = stretches and first in stretches[-1]
+        stretches.append(range(stretches.pop().start if joined else first, last + 1))
+    return stretches
 
 
 def keyframes_around(keyframes: np.ndarray, first: int, last: int) -> tuple[int, int]:

@@ -6,17 +6,18 @@ from pathlib import Path
 from posecore.detect.base import Aimed
 from posecore.formats.coco import read_coco, write_coco
 from posecore.poses import Track
+from posecore.progress import Progress
 from posecore.propagate import follow_keys, propagate_people
 from posecore.track import Start
 from posecore.track.choice import choose_tracker, named_tracker
-from posecore.video import open_clip
+from posecore.video import Clip, open_clip
 from webapp.cli.options import refuse_to_replace
 from webapp.cli.terminal import progress_bar
 
 
 @dataclass(frozen=True)
 class Propagating:
-    """Everything that the result depends on. A `detector` of None is chosen for each person who needs one."""
+    """Everything that the result depends on. A `detector` of None is chosen for each stretch that needs one."""
 
     detector: str | None
     model: Path | None
@@ -27,12 +28,12 @@ class Propagating:
         refuse_to_replace(target, video, keys_path, self.model)
         given, named = read_coco(keys_path), named_tracker(self.detector, self.model)
         detector = named.load() if named else None
+
+        def find_guide(stretch: Clip, keys: Track, progress: Progress) -> Track | None:
+            tracker = named or choose_tracker(stretch, [Start.from_keys(keys)])
+            return follow_keys(stretch, detector or tracker.load(), [keys], tracker.method, progress)[0]
+
         with open_clip(video) as clip, progress_bar(f"Propagating {video.name}") as progress:
-
-            def find_guide(keys: Track) -> Track | None:
-                tracker = named or choose_tracker(clip, [Start.from_keys(keys)])
-                return follow_keys(clip, detector or tracker.load(), [keys], tracker.method)[0]
-
             filled = propagate_people(
                 clip,
                 given,

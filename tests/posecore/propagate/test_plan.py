@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from posecore.propagate import implied_absence, neighbouring_frames, stale_frames
+from posecore.propagate.plan import remote_stretches
 from posecore.sample import sample_track
 from tests.posecore.propagate.making import keys_on, take_away
 
@@ -34,3 +35,22 @@ def test_keyframes_with_a_few_fixes_say_nothing_of_the_other_joints():
     keys = keys_on(TRUTH, 0, 4, 6, 10)
     take_away(keys, [4, 6], slice(2, None))
     assert not implied_absence(keys).any()
+
+
+@pytest.mark.parametrize(
+    ("keyframes", "stretches"),
+    [
+        (range(0, 200, 60), []),
+        ([0, 10, 20, 100, 110, 120, 160], [range(20, 101), range(160, 200)]),
+        ([40, 110, 120, 170], [range(111)]),
+    ],
+)
+def test_a_guide_is_needed_only_between_the_keyframes_around_far_frames(keyframes, stretches):
+    keys = keys_on(TRUTH, *keyframes)
+    assert remote_stretches(keys, implied_absence(keys)) == stretches
+
+
+def test_a_guide_does_not_start_from_a_single_fixed_joint():
+    keys = keys_on(TRUTH, 0, 20, 30, 199)
+    take_away(keys, 30, slice(1, None))
+    assert remote_stretches(keys, implied_absence(keys)) == [range(20, 200)]

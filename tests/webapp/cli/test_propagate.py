@@ -59,15 +59,21 @@ def test_keyframes_are_written_as_given_unless_they_are_to_be_completed(short, t
     assert found.state[4, 3] == OCCLUDED
 
 
-def test_the_detector_follows_the_person_far_from_the_keyframes(tmp_path, monkeypatch):
-    frames = GUIDED_REACH + 4
+def test_the_detector_follows_the_person_only_where_keyframes_are_far(tmp_path, monkeypatch):
+    frames = GUIDED_REACH + 9
     truth = write_sample(tmp_path / "walk.mp4", frames)
-    tracked = replace(truth, xy=truth.xy + 2)
-    monkeypatch.setattr("posecore.propagate.people.track_people", lambda *arguments, **options: [tracked])
-    keys = write(tmp_path / "keys.json", keys_on(truth, 0))
+    tracked, lengths = replace(truth, xy=truth.xy + 2), []
+
+    def track_people(clip, *arguments, **options):
+        lengths.append(len(clip))
+        return [tracked[-len(clip) :]]
+
+    monkeypatch.setattr("posecore.propagate.people.track_people", track_people)
+    keys = write(tmp_path / "keys.json", keys_on(truth, 0, 5))
     assert propagate(tmp_path / "walk.mp4", keys, tmp_path / "out.json", "--detector", "yang").exit_code == 0
     found = read_coco(tmp_path / "out.json").tracks(frames)[1]
     assert found.skeleton.joints == BODY14.joints and np.allclose(found.xy[-3:], tracked.xy[-3:], atol=0.06)
+    assert lengths == [frames - 5]
 
 
 def test_a_tree_is_mirrored_and_one_bad_clip_stops_no_other(short, tmp_path):
