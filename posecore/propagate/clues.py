@@ -49,7 +49,8 @@ def gather(evidence: Evidence, estimate: Estimate) -> Choice:
     places, frame = everywhere[free], span.frame[free]
 
     def column(values: np.ndarray) -> np.ndarray:
-        return np.asarray(np.broadcast_to(values, free.shape)[free][:, None])
+        full = values if values.shape == free.shape else np.broadcast_to(values, free.shape)
+        return np.asarray(full[free][:, None])
 
     distances = [places - column(named[name]) for name in _LANDMARKS + (_SEEN_LANDMARKS if seen else ())]
     neighbours = beside(span)

@@ -14,29 +14,48 @@ _PATCH = np.r_[0, 0.055 * np.exp(2j * np.pi * np.arange(6) / 6), 0.14 * np.exp(2
 _CORE = 7
 """The patch's first points lie on the joint; the rest are around it."""
 _ALONG, _ACROSS = np.tile([0.15, 0.35, 0.55, 0.75], 3), np.repeat([-0.05j, 0, 0.05j], 4)
-_SAMPLES = len(_PATCH) + len(_ALONG)
+_TURNED, _STRETCHED = np.r_[_PATCH, _ACROSS].astype(np.complex64), np.r_[0 * _PATCH.real, _ALONG].astype(np.float32)
+"""Each sample's offset that turns with the bone, and its share of the bone."""
+_SAMPLES = len(_TURNED)
+_F, _U = np.float32, np.uint32  # Numba would widen to 64 bits, and test for negative indices, which stops vectorising
 MEASURES = 10
 """Unlikeness of core, ring and bone to the near keyframe; the same to the far one; then, for the core and for the
 bone, how typical of the joint the colours are; and for both, how new the pixels are."""
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _read(maps: np.ndarray, frame: int, point: complex, other: complex, pixels: np.ndarray) -> None:
-    """Sample a patch turned with the bone from `point` to `other`, and a strip along that bone."""
-    bone = other - point
-    length = np.sqrt(bone.real**2 + bone.imag**2)
-    turn = bone * (1 / length) if length > 1e-4 else 1 + 0j
-    for n in range(_SAMPLES):
-        k = n - len(_PATCH)
-        place = point + (turn * _PATCH[n] if k < 0 else bone * _ALONG[k] + turn * _ACROSS[k])
-        x = min(max(int(place.real * TORSO + 0.5), 0), maps.shape[2] - 1)
-        y = min(max(int(place.imag * TORSO + 0.5), 0), maps.shape[1] - 1)
-        pixels[n] = maps[frame, y, x]
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _read(image: np.ndarray, points: np.ndarray, other: complex) -> np.ndarray:
+    """(samples, points): a patch turned with the bone from each point to `other`, and a strip along that bone."""
+    height, width = image.shape
+    x, y, bone_x, bone_y, cos, sin = np.empty((6, len(points)), np.float32)
+    for n, point in enumerate(points):
+        bone = (other - point) * _F(TORSO)
+        length = np.sqrt(bone.real**2 + bone.imag**2)
+        x[n], y[n], bone_x[n], bone_y[n] = point.real * TORSO + 0.5, point.imag * TORSO + 0.5, bone.real, bone.imag
+        cos[n], sin[n] = (bone.real / length, bone.imag / length) if length > 4e-3 else (_F(1), _F(0))
+    pixels = np.empty((_SAMPLES, len(points)), np.int32)
+    for k in range(_SAMPLES):
+        along, aside, share = _F(_TURNED[k].real * TORSO), _F(_TURNED[k].imag * TORSO), _STRETCHED[k]
+        for n in range(len(points)):
+            across = min(max(x[n] + share * bone_x[n] + along * cos[n] - aside * sin[n], _F(0)), _F(width - 1))
+            down = min(max(y[n] + share * bone_y[n] + along * sin[n] + aside * cos[n], _F(0)), _F(height - 1))
+            pixels[k, n] = np.int32(down) * np.int32(width) + np.int32(across)
+        for n in range(len(points)):
+            pixels[k, n] = image.flat[min(_U(pixels[k, n]), _U(image.size - 1))]
+    return pixels
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _colour_bin(pixel: int) -> int:
-    return (pixel >> 5 & 7) | (pixel >> 9 & 0x78) | (pixel >> 13 & 0x780)
+def _colour_bin(pixel: int) -> np.uint32:
+    return _U((pixel >> 5 & 7) | (pixel >> 9 & 0x78) | (pixel >> 13 & 0x780))
+
+
+@njit(cache=True, nogil=True, forceinline=True)
+def _unlike(pixel: int, other: int) -> np.int32:
+    total = np.int32(0)
+    for shift in (0, 8, 16):
+        total = np.int32(total + abs(np.int32((pixel >> shift & 255) - (other >> shift & 255))))
+    return total
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -45,38 +64,35 @@ def _measure(
 ) -> np.ndarray:
     frames, joints, count = points.shape
     found = np.zeros((frames, joints, count, MEASURES), np.float32)
-    pixels = np.empty(_SAMPLES, np.int32)
-    for frame in range(frames):
-        for joint in range(joints):
-            if ends[0, frame, joint] == frame:
-                continue
-            near, far = keys[ends[0, frame, joint], joint], keys[ends[1, frame, joint], joint]
+    for frame, joint in np.ndindex(frames, joints):
+        if ends[0, frame, joint] == frame:
+            continue
+        pixels = _read(maps[frame], points[frame, joint], others[frame, joint])
+        for part, (start, stop) in enumerate(((0, _CORE), (_CORE, len(_PATCH)), (len(_PATCH), _SAMPLES))):
+            sums, typical = np.zeros((3, count), np.int32), np.zeros(count, np.float32)
+            for k in range(start, stop):
+                near, far = keys[ends[0, frame, joint], joint, k], keys[ends[1, frame, joint], joint, k]
+                for n in range(count):
+                    sums[0, n] += _unlike(pixels[k, n], near)
+                    sums[1, n] += _unlike(pixels[k, n], far)
+                    sums[2, n] += pixels[k, n] >> 24 & 255
+                for n in range(count if part != 1 else 0):
+                    typical[n] += odds[joint, _colour_bin(pixels[k, n])]
+            each = 1 / (stop - start)
             for n in range(count):
-                _read(maps, frame, points[frame, joint, n], others[frame, joint], pixels)
-                for part, (start, stop) in enumerate(((0, _CORE), (_CORE, len(_PATCH)), (len(_PATCH), _SAMPLES))):
-                    to_near, to_far, typical, new = 0, 0, 0.0, 0
-                    for k in range(start, stop):
-                        pixel = pixels[k]
-                        for shift in (0, 8, 16):
-                            to_near += abs((pixel >> shift & 255) - (near[k] >> shift & 255))
-                            to_far += abs((pixel >> shift & 255) - (far[k] >> shift & 255))
-                        typical += odds[joint, _colour_bin(pixel)]
-                        new += pixel >> 24 & 255
-                    each = 1 / (stop - start)
-                    found[frame, joint, n, part] = np.sqrt(to_near * each / 50)
-                    found[frame, joint, n, 3 + part] = np.sqrt(to_far * each / 50)
-                    if part != 1:
-                        found[frame, joint, n, 6 + part // 2] = typical * each
-                        found[frame, joint, n, 8 + part // 2] = np.sqrt(new * each / 30)
+                found[frame, joint, n, part] = np.sqrt(_F(sums[0, n]) * _F(each / 50))
+                found[frame, joint, n, 3 + part] = np.sqrt(_F(sums[1, n]) * _F(each / 50))
+                if part != 1:
+                    found[frame, joint, n, 6 + part // 2] = typical[n] * _F(each)
+                    found[frame, joint, n, 8 + part // 2] = np.sqrt(_F(sums[2, n]) * _F(each / 30))
     return found
 
 
 @njit(cache=True, nogil=True)
 def _read_all(maps: np.ndarray, points: np.ndarray, others: np.ndarray) -> np.ndarray:
     pixels = np.empty((*points.shape, _SAMPLES), np.int32)
-    for frame in range(len(points)):
-        for joint in range(points.shape[1]):
-            _read(maps, frame, points[frame, joint], others[frame, joint], pixels[frame, joint])
+    for frame, joint in np.ndindex(points.shape):
+        pixels[frame, joint] = _read(maps[frame], points[frame, joint : joint + 1], others[frame, joint])[:, 0]
     return pixels
 
 
@@ -106,14 +122,14 @@ class Looks:
         ahead = stage.flows[0]
         rim = np.hstack([ahead[:, 1, ::2], ahead[:, -2, ::2], ahead[:, ::2, 1], ahead[:, ::2, -2]])
         drift = np.r_[0, np.cumsum(middle(rim))[:-1]]
-        keyframes = np.flatnonzero(span.pinned.any(axis=1))[[0, -1]]
+        keyframes = np.unique(np.flatnonzero(span.pinned.any(axis=1))[[0, -1]])
         maps = stage.shaded.copy()
-        for frame, image in enumerate(stage.shaded):
-            changes = [_change(image, stage.shaded[key], drift[frame] - drift[key]) for key in keyframes]
-            maps[frame, ..., 3] = cv2.min(*changes)
+        for frame in np.flatnonzero(~span.pinned.all(axis=1)):
+            changes = [_change(stage.shaded[frame], stage.shaded[key], drift[frame] - drift[key]) for key in keyframes]
+            maps[frame, ..., 3] = cv2.min(changes[0], changes[-1])
         maps = packed(maps)
         inside = span.line - stage.origins[:, None]
-        pixels = _read_all(maps, inside, inside[:, span.kin.parent])
+        pixels = _read_all(maps, inside, np.ascontiguousarray(inside[:, span.kin.parent]))
         on_limb = np.r_[:_CORE, :_CORE, len(_PATCH) + np.flatnonzero(_ALONG < 0.4)]
         own = [_palette(pixels[span.pinned[:, joint], joint][:, on_limb]) for joint in range(len(span.joints))]
         odds = np.log((np.array(own) + 0.003) / (_palette(maps[keyframes, ::2, ::2]) + 0.003)) / 2

@@ -55,13 +55,12 @@ def likely_places(span: Span, estimate: np.ndarray, chance: np.ndarray) -> tuple
     share = np.clip(share, 0, 1) * ~loose
     ends = np.array([span.on(span.line, span.before), span.on(span.line, span.after)])[..., columns]
     bend, trust = (span.curve - span.line)[:, columns], chance[:, columns]
-    asked = [(0.0, trust), *((timing, trust * TRUNK) for timing in _TIMINGS)]
-    for guess, (timing, heeded) in zip(guesses, asked, strict=True):
-        clock = np.c_[share + timing * share * (1 - share), np.maximum(frames, 1), loose]
-        inputs, base = motion_inputs(
-            ends, bend, estimate[:, columns], heeded, np.broadcast_to(known, bend.shape), clock
-        )
-        offsets = layers(load_weights(MOTION_MODEL)["motion"], "layer", inputs)[-1]
-        guess[:, used] = (base + as_points(offsets.reshape(len(base), -1, 2)))[:, known]
+    clock = np.vstack([np.c_[share + timing * share * (1 - share), frames.clip(1), loose] for timing in (0, *_TIMINGS)])
+    heeded = np.vstack([trust, *[trust * TRUNK] * len(_TIMINGS)])
+    ends, bend, seen = (np.tile(values, (len(guesses), 1)) for values in (ends, bend, estimate[:, columns]))
+    inputs, base = motion_inputs(ends, bend, seen, heeded, np.broadcast_to(known, bend.shape), clock)
+    offsets = layers(load_weights(MOTION_MODEL)["motion"], "layer", inputs)[-1]
+    places = base + as_points(offsets.reshape(len(base), -1, 2))
+    guesses[..., used] = places.reshape(len(guesses), len(estimate), -1)[..., known]
     covered[used] = True
     return guesses, covered

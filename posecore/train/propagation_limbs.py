@@ -13,7 +13,7 @@ import numpy as np
 from posecore.features.view import cut_out
 from posecore.formats.coco import read_coco
 from posecore.poses import torso_sizes
-from posecore.propagate.limbs import BONES, CELL, DIRECTIONS, FIRST_CENTRE, LIMB_MODEL, MARKS, windows
+from posecore.propagate.limbs import BONES, CELL, DIRECTIONS, FIRST_CENTRE, LIMB_MODEL, MARKS, cells, windows
 from posecore.propagate.network import layers
 from posecore.propagate.stage import TORSO, as_points
 from posecore.train.propagation_fitting import Arrays, backward, descend, new_layers, save_weights
@@ -52,7 +52,7 @@ def _samples(crop: np.ndarray, bones: np.ndarray, rng: np.random.Generator) -> t
     marks = bones[..., :1] + along[..., None] * np.linspace(0, 1, MARKS)
     spread = rng.choice([1.5, 6, 20], WINDOWS) * as_points(rng.normal(size=(WINDOWS, 2)))
     places = (rng.choice(marks[np.isfinite(marks)], WINDOWS) + spread - FIRST_CENTRE * (1 + 1j)) / CELL
-    every = windows(crop)
+    every = windows(cells(crop))
     row, column = (np.rint(part).clip(0, len(every) - 1).astype(int) for part in (places.imag, places.real))
     centres = CELL * (column + 1j * row) + FIRST_CENTRE * (1 + 1j)
     near = np.exp(-0.5 * (abs(centres[:, None, None, None] - marks) / 3) ** 2)
@@ -60,9 +60,8 @@ def _samples(crop: np.ndarray, bones: np.ndarray, rng: np.random.Generator) -> t
     facing = np.maximum(1 - abs(turns) * DIRECTIONS / (2 * np.pi), 0)
     wanted = 100 * np.fmax.reduce(near[..., None] * facing[:, :, None], axis=1)
     inputs = np.rint(every[row, column] * INPUT_STEPS).clip(-127, 127)
-    return inputs.reshape(WINDOWS, -1).astype(np.int8), np.nan_to_num(wanted, nan=-1).reshape(WINDOWS, -1).astype(
-        np.int8
-    )
+    wanted = np.nan_to_num(wanted, nan=-1)
+    return inputs.reshape(WINDOWS, -1).astype(np.int8), wanted.reshape(WINDOWS, -1).astype(np.int8)
 
 
 def draw_samples(path: Path, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
