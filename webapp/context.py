@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 from apiflask import abort
 from flask import current_app, has_request_context
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.orm import Session
 
 from webapp.jobs import LANES
 from webapp.store import jobs
 from webapp.store.project import Project
 from webapp.store.tables import ClipRow, Job
-from webapp.store.team_tables import User
-from webapp.store.team_work import clips_of, is_assigned
-from webapp.store.watching import Watch
+from webapp.store.team_tables import Assignment, User
+from webapp.store.team_work import clips_of
+from webapp.store.watching import Watch, unfilled, versions
 from webapp.team.callers import caller, local_name, require
 from webapp.team.exposure import Exposure
 
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 _LARGEST_ID = 2**31 - 1
 _LABELLERS_JOBS = ("find", "track", "correct", "propagate", "score")
+# Nearly every request runs this, and building a statement takes longer than running it.
+_CLIP = select(ClipRow, Assignment.user_id).outerjoin(Assignment).where(ClipRow.id == bindparam("clip"))
 
 
 @dataclass
@@ -55,8 +57,12 @@ class Services:
                 self._videos.forget(self.project.media(clip.media))
 
     @cached_property
-    def watch(self) -> Watch:
-        return Watch(self.project)
+    def version_watch(self) -> Watch:
+        return Watch(self.project, versions)
+
+    @cached_property
+    def fill_watch(self) -> Watch:
+        return Watch(self.project, unfilled)
 
     @cached_property
     def throttle(self) -> "Throttle":
@@ -96,10 +102,10 @@ def visible_jobs(session: Session, clip: ClipRow | None = None) -> Sequence[Job]
 
 
 def load_clip(session: Session, clip_id: int, *, even_deleted: bool = False) -> ClipRow:
-    clip = session.get(ClipRow, min(clip_id, _LARGEST_ID))
+    clip, assignee = session.execute(_CLIP, {"clip": min(clip_id, _LARGEST_ID)}).first() or (None, None)
     if clip is None or (clip.deleted and not even_deleted):
         abort(404, f"There is no clip {clip_id}")
-    if (only := caller().limited_by("reviewer")) and not is_assigned(session, clip, only):
+    if (only := caller().limited_by("reviewer")) and assignee != only:
         abort(403, f"Clip {clip_id} is not assigned to you")
     return clip
 

@@ -9,7 +9,8 @@ from servers import PATIENCE_SECONDS, Server, eventually
 
 from tests.webapp.making import WRIST
 from webapp import turnstile
-from webapp.store.watching import Watch
+from webapp.jobs.live import Propagator
+from webapp.store.watching import Watch, versions
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_slow_requests_shut_nobody_out(send, monkeypatch):
 
 
 def test_each_page_is_woken_by_its_own_clip(project, clip, sample):
-    watch = Watch(project)
+    watch = Watch(project, versions)
     with ThreadPoolExecutor(2) as pool:
         waits = [pool.submit(watch.await_change, c.id, c.state()["version"], PATIENCE_SECONDS) for c in (clip, sample)]
         clip.label(0, {WRIST: (1, 2)})
@@ -78,3 +79,17 @@ def test_the_server_has_a_thread_for_every_page_that_waits(project, clip):
                 and psutil.Process(server.process.pid).num_threads() > before + 15
             )
         )
+
+
+def test_news_can_wait_for_the_filled_frames_and_bring_their_poses(project, clip, monkeypatch):
+    monkeypatch.setattr("webapp.api.clips._LONGEST_WAIT", PATIENCE_SECONDS)
+    since = clip.state(filled=True)["version"]
+    clip.label(70, {WRIST: (1, 2)})
+    with ThreadPoolExecutor(1) as pool:
+        news = pool.submit(clip.state, since=since, filled=True, blocks="1,9")
+        eventually(lambda: clip.api.app.extensions["posemend"].fill_watch._waiting)
+        Propagator(project).step(clip.person)
+        (person,) = news.result(PATIENCE_SECONDS / 2)["people"]
+    (block,) = (summary for summary in person["summaries"] if "poses" in summary)
+    assert block["poses"] == clip.api.get(f"{clip.path}/poses", first=64)["people"][str(clip.person)]
+    assert not person["neighbours_pending"] and block["poses"]["state"][7][WRIST]

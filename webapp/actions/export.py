@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
@@ -21,10 +20,8 @@ from webapp.actions.export_request import ExportRequest, Which, chosen_clips, ta
 from webapp.store import log, values
 from webapp.store.clips import all_clips, people_of
 from webapp.store.project import Project
-from webapp.store.runs import frames_of
 from webapp.store.skeletons import as_skeleton
-from webapp.store.summaries import Mark
-from webapp.store.tables import ClipRow, Person, Summary
+from webapp.store.tables import ClipRow
 
 _SOURCE_CODES = np.array([SOURCES.index(name) if name in SOURCES else UNKNOWN for name in values.SOURCES], np.uint8)
 
@@ -34,26 +31,6 @@ def _counted(current: values.Values) -> dict[Which, np.ndarray]:
     reviewed = current.human.all(axis=1) & current.poses.present
     placed = (current.source == values.PLACED).any(axis=1)
     return {"human": reviewed & placed, "reviewed": reviewed, "all": current.poses.present}
-
-
-@no_cycle_collection()
-def count_poses(session: Session, clip: ClipRow) -> dict[Which, int]:
-    """From the timeline's marks, but for the few blocks in which they do not tell whether a labelled pose is there."""
-    counts: dict[Which, int] = {"human": 0, "reviewed": 0, "all": 0}
-    fixed, accepted, partly, empty = (
-        str(int(mark)) for mark in (Mark.FIXED, Mark.ACCEPTED, Mark.PARTLY_HUMAN, Mark.EMPTY)
-    )
-    blocks = select(Summary.person_id, Summary.block, Summary.marks, Summary.reviewed).join(Person)
-    for person_id, block, marks, reviewed in session.execute(blocks.where(Person.clip_id == clip.id, ~Person.deleted)):
-        if partly in marks or marks.count(fixed) + marks.count(accepted) != reviewed:
-            frames = frames_of(range(block, block + 1), clip.frames)
-            current = values.current_values(session, session.get_one(Person, person_id), frames)
-            found = {which: int(mask.sum()) for which, mask in _counted(current).items()}
-        else:
-            found = {"human": marks.count(fixed), "reviewed": reviewed, "all": len(marks) - marks.count(empty)}
-        for which, poses in found.items():
-            counts[which] += poses
-    return counts
 
 
 def export_project(project: Project, request: ExportRequest, out: Path, progress: Progress) -> dict[str, Any]:
@@ -72,7 +49,12 @@ def export_project(project: Project, request: ExportRequest, out: Path, progress
     if not by_skeleton:
         remedy = "track or label someone first" if request.frames == "all" else "review a frame, or export everything"
         raise InputError(f"{project.folder.name}: there is no pose to export; {remedy}")
-    record = {"frames": request.frames, "skeleton": request.skeleton, "revisions": revisions}
+    record = {
+        "frames": request.frames,
+        "approved": request.approved,
+        "skeleton": request.skeleton,
+        "revisions": revisions,
+    }
     settings = Settings(
         request.format, request.images, request.split, request.seed, lambda name: StoredClip(media[name]), record
     )

@@ -149,9 +149,7 @@ class LabelImport:
         self, session: Session, clip: ClipRow, person: Person | None, piece: Arrival, author: str
     ) -> dict[int, dict[str, Any]]:
         """The labels to store, which are counted as well."""
-        points, conflicts = label_points(
-            session, person, clip.skeleton.joint_ids, piece, author, self.request.overwrite
-        )
+        points, conflicts = label_points(session, person, clip.joint_ids, piece, author, self.request.overwrite)
         self._shown["labels"] += sum(point[2] != ABSENT for by_joint in points.values() for point in by_joint.values())
         self._shown["conflicts"] += conflicts
         return points

@@ -18,7 +18,7 @@ from webapp.actions.backup import FOLDERS, check_whole
 from webapp.store import jobs
 from webapp.store.database import Unreadable, without_a_server
 from webapp.store.postgres import NOTE, Postgres
-from webapp.store.project import FORMAT, Project
+from webapp.store.project import FORMAT, Project, is_project
 from webapp.store.rewinding import rewind
 from webapp.store.sqlite import DATABASE, Sqlite
 from webapp.store.tables import ClipRow
@@ -41,7 +41,7 @@ def restore(
     folder = folder.resolve()
     if (used := folder.exists() and any(folder.iterdir())) and not replace:
         raise InputError(f"{folder}: it is not empty; name a new folder, or give --replace to take a project back")
-    if used and not any((folder / name).exists() for name in (DATABASE, NOTE, "media")):
+    if used and not (is_project(folder) or (folder / "media").exists()):
         raise InputError(f"{folder}: this is not a Posemend project, so there is nothing to replace")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".part", ".", folder if folder.exists() else folder.parent) as scratch:

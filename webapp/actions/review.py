@@ -62,7 +62,7 @@ def slips(session: Session, clips: Sequence[ClipRow], known: KnownSlips) -> list
 
 
 def _entry(person: Person, frame: int, joints: Sequence[int]) -> dict[str, Any]:
-    ids = person.clip.skeleton.joint_ids
+    ids = person.clip.joint_ids
     return {
         "clip": person.clip_id,
         "clip_name": person.clip.name,

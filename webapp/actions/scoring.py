@@ -12,6 +12,7 @@ from posecore.metrics.pairing import limb_joints
 from posecore.poses import ABSENT, VISIBLE, Track
 from webapp.actions.clip_names import distinct_names
 from webapp.store.clips import people_of
+from webapp.store.models import noun
 from webapp.store.runs import LAYERS, read_layer, runs_of
 from webapp.store.tables import ClipRow, Person, Run
 from webapp.store.values import NO_SLIP, ORIGINS, Labels, human_labels
@@ -97,7 +98,7 @@ def score_clips(session: Session, clips: Sequence[ClipRow]) -> ProjectScores:
             subject = Subject.read(session, person)
             if not subject.labels.poses.present.any():
                 continue
-            name = names[clip.id] + f", person {person.number}" * (len(people) > 1)
+            name = names[clip.id] + f", {noun(clip)} {person.number}" * (len(people) > 1)
             unscored = subject.waiting
             paired.append(_pair(session, subject, name, unscored))
             tracks[name] = {

@@ -5,28 +5,34 @@ from typing import Any
 from apiflask import APIBlueprint
 from flask import request
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.orm import Session
 
+from webapp.api.poses import poses_shape
 from webapp.api.shapes import clip_shape, edit_shape, job_shape, skeleton_shape
 from webapp.api.team import assigned_clips, team_state
 from webapp.context import author, listed_clips, load_clip, services, visible_jobs
 from webapp.store import log, ranges
 from webapp.store.clips import people_of
-from webapp.store.inputs import Number
-from webapp.store.listing import last_edited, list_clips
+from webapp.store.inputs import Limit, Number
+from webapp.store.listing import census, find_clips, last_edited, neighbours
 from webapp.store.models import detectable
-from webapp.store.runs import LAYERS, runs_of
+from webapp.store.runs import LAYERS, frames_of, runs_of
 from webapp.store.skeleton_editing import Definition, save_skeleton
 from webapp.store.skeletons import all_skeletons
 from webapp.store.tables import BLOCK, ClipRow, Person, Summary
+from webapp.store.team_tables import Assignment
 from webapp.store.team_work import clips_of
 from webapp.store.values import AWAY
+from webapp.store.watching import unfilled
 from webapp.team.callers import caller
 from webapp.team.roles import allow
 from webapp.turnstile import standing_aside
 
 _LONGEST_WAIT = 0.5
+_CHANGED = select(Summary.block, Summary.version, Summary.marks, Summary.doubts).where(
+    Summary.person_id == bindparam("person"), Summary.version > bindparam("since")
+)
 
 blueprint = APIBlueprint("clips", __name__)
 
@@ -34,12 +40,30 @@ blueprint = APIBlueprint("clips", __name__)
 class Since(BaseModel):
     since: Number = 0
     wait: bool = Field(False, description="Wait up to half a second for a newer version.")
+    filled: bool = Field(False, description="Wait up to half a second for the frames beside the edits to be filled.")
+    blocks: str = Field(
+        "",
+        pattern="^([0-9]{1,9}(,[0-9]{1,9}){0,7})?$",
+        description="Up to 8 block numbers, with commas. Those of them that changed come with their `poses`.",
+    )
+    layers: bool = Field(False, description="With `blocks`: also the tracked and corrected poses.")
 
 
 class Shown(BaseModel):
-    limit: int | None = Field(None, ge=0, le=10_000, description="The newest so many. Without it, all, oldest first.")
+    limit: Limit = Field(None, description="The newest so many. Without it, all, oldest first.")
     search: str = Field("", max_length=255, description="With `limit`: words that the name must hold.")
     bin: bool = Field(False, description="With `limit`: the clips in the bin, and not the others.")
+    unassigned: bool = Field(False, description="With `limit`: only clips that nobody has.")
+    before: Number | None = Field(
+        None, description="With `limit`: only clips that are older than the one with this id."
+    )
+
+    @property
+    def condition(self) -> ColumnElement[bool]:
+        which = ClipRow.deleted == self.bin
+        if self.unassigned:
+            which &= ClipRow.id.not_in(select(Assignment.clip_id))
+        return which if self.before is None else which & (ClipRow.id < self.before)
 
 
 @blueprint.get("/project")
@@ -48,18 +72,30 @@ class Shown(BaseModel):
 def project(query: Shown) -> dict[str, Any]:
     """The clips, the skeletons to choose from, and the jobs worth showing."""
     with services().project.read() as session:
-        page = list_clips(session, listed_clips(), query.limit or 0, query.search, query.bin)
-        everything = select(ClipRow).where(listed_clips()).order_by(ClipRow.id)
-        clips = session.scalars(everything).all() if query.limit is None else page.clips
-        latest = last_edited(session, listed_clips() if (own := caller().id) is None else ClipRow.id.in_(clips_of(own)))
+        listed = listed_clips()
+        counts = census(session, listed)
+        clips, found = find_clips(session, listed & query.condition, query.limit or 0, query.search)
+        if query.limit is None:
+            clips = session.scalars(select(ClipRow).where(listed).order_by(ClipRow.id)).all()
+        latest = last_edited(session, listed if (own := caller().id) is None else ClipRow.id.in_(clips_of(own)))
+        skeletons = all_skeletons(session).values()
         return {
             "name": services().project.folder.name,
             "clips": assigned_clips(session, clips),
-            "counts": {"kept": page.kept, "binned": page.binned, "found": page.found},
+            "counts": {"kept": counts.kept, "binned": counts.binned, "found": found},
             "latest": latest and {"id": latest.id, "name": latest.name},
-            "skeletons": [skeleton_shape(row) for row in all_skeletons(session).values()],
+            "skeletons": [skeleton_shape(row) | {"clips": counts.by_skeleton[row.id]} for row in skeletons],
             "jobs": [job_shape(job) for job in visible_jobs(session)],
         }
+
+
+@blueprint.get("/clips/<int:clip_id>/neighbours")
+@allow("labeller")
+def clip_neighbours(clip_id: int) -> dict[str, Any]:
+    """The ids of the clips beside this one in the caller's list."""
+    with services().project.read() as session:
+        older, newer = neighbours(session, listed_clips(), load_clip(session, clip_id, even_deleted=True))
+    return {"older": older, "newer": newer}
 
 
 @blueprint.post("/skeletons")
@@ -76,8 +112,8 @@ def define_skeleton(body: Definition) -> dict[str, Any]:
 @blueprint.input(Since, location="query", arg_name="query")
 def clip_state(clip_id: int, query: Since) -> dict[str, Any]:
     """A clip with its people and jobs, and the summaries of the blocks that changed after version `since`."""
-    if query.wait:
-        _await_change(clip_id, query.since)
+    if query.wait or query.filled:
+        _await_news(clip_id, query)
     with services().project.read() as session:
         clip = load_clip(session, clip_id, even_deleted=True)
         undo, redo = log.stack_tops(session, clip, author())
@@ -85,9 +121,9 @@ def clip_state(clip_id: int, query: Since) -> dict[str, Any]:
             "version": clip.version,
             "block": BLOCK,
             "revision": log.latest_revision(session, clip),
-            "body": skeleton_shape(clip.skeleton),
+            "body": skeleton_shape(clip.skeleton, clip),
             "detectable": detectable(session, clip),
-            "people": [_person(session, person, query.since) for person in people_of(session, clip)],
+            "people": [_person(session, person, query) for person in people_of(session, clip)],
             "jobs": [job_shape(job) for job in visible_jobs(session, clip)],
             **team_state(session, clip),
             "undo": undo and edit_shape(undo),
@@ -95,18 +131,25 @@ def clip_state(clip_id: int, query: Since) -> dict[str, Any]:
         }
 
 
-def _await_change(clip_id: int, version: int) -> None:
+def _await_news(clip_id: int, query: Since) -> None:
     with services().project.read() as session:
         clip = load_clip(session, clip_id, even_deleted=True)
-    if clip.version == version:
+        pending = query.filled and unfilled(session.connection(), [clip.id])
+    if pending or (query.wait and clip.version == query.since):
+        watch, value = (services().fill_watch, True) if pending else (services().version_watch, clip.version)
         with standing_aside(request.environ):
-            services().watch.await_change(clip.id, version, _LONGEST_WAIT)
+            watch.await_change(clip.id, value, _LONGEST_WAIT)
 
 
-def _person(session: Session, person: Person, since: int) -> dict[str, Any]:
-    changed = select(Summary.block, Summary.version, Summary.marks, Summary.doubts).where(
-        Summary.person_id == person.id, Summary.version > since
-    )
+def _person(session: Session, person: Person, query: Since) -> dict[str, Any]:
+    changed = [
+        row._asdict() for row in session.connection().execute(_CHANGED, {"person": person.id, "since": query.since})
+    ]
+    wanted = {int(block) for block in query.blocks.split(",") if block}
+    for summary in changed:
+        if (block := summary["block"]) in wanted:
+            frames = frames_of(range(block, block + 1), person.clip.frames)
+            summary["poses"] = poses_shape(session, person, frames, query.layers)
     return {
         "id": person.id,
         "number": person.number,
@@ -119,5 +162,5 @@ def _person(session: Session, person: Person, since: int) -> dict[str, Any]:
             for layer, run in runs_of(session, person).items()
             if layer in LAYERS
         },
-        "summaries": [row._asdict() for row in session.execute(changed)],
+        "summaries": changed,
     }

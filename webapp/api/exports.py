@@ -5,34 +5,54 @@ from typing import Any
 
 from apiflask import APIBlueprint, abort
 from flask import Response, send_file
+from pydantic import Field
+from sqlalchemy import func, select
 from werkzeug.utils import secure_filename
 
 from posecore.formats.catalogue import FORMATS
 from posecore.formats.splits import split_clips
-from webapp.actions.export_request import ExportRequest, chosen_clips, target_skeleton
+from webapp.actions.export_request import COUNT_COLUMNS, ExportRequest, chosen_clips, count_poses, target_skeleton
 from webapp.api.jobs import Answer, started
 from webapp.api.scores import Scope
 from webapp.context import load_job, services
 from webapp.store import jobs
+from webapp.store.clips import DATA_SET
+from webapp.store.inputs import Limit
+from webapp.store.listing import find_clips
 from webapp.store.skeletons import all_skeletons
 from webapp.store.tables import ClipRow
+from webapp.store.team_work import IS_APPROVED
 from webapp.team.roles import allow
 
 blueprint = APIBlueprint("exports", __name__)
 
 
+class Offered(Scope):
+    approved: bool = Field(False, description="Only clips that a reviewer has approved.")
+    limit: Limit = Field(None, description="The newest so many. Without it, all, oldest first.")
+    search: str = Field("", max_length=255, description="With `limit`: words that the name must hold.")
+
+
 @blueprint.get("/exports/choices")
 @allow("reviewer")
-@blueprint.input(Scope, location="query", arg_name="query")
-def choices(query: Scope) -> dict[str, Any]:
+@blueprint.input(Offered, location="query", arg_name="query")
+def choices(query: Offered) -> dict[str, Any]:
     """The formats and skeletons, and how many poses of each clip are `human`, `reviewed`, and there in `all`."""
-    from webapp.actions.export import count_poses  # the first page needs none of the writers
-
     with services().project.read() as session:
+        scope = ClipRow.id == only.id if (only := query.one_clip(session)) else DATA_SET
+        among = scope & IS_APPROVED if query.approved else scope
+        sums = (func.coalesce(func.sum(getattr(ClipRow, name)), 0).label(to) for to, name in COUNT_COLUMNS.items())
+        clips, found = find_clips(session, among, query.limit, "" if query.limit is None else query.search)
         return {
             "formats": {name: known.title for name, known in FORMATS.items()},
             "skeletons": list(all_skeletons(session)),
-            "clips": [{"id": clip.id, "name": clip.name} | count_poses(session, clip) for clip in query.clips(session)],
+            "clips": [
+                {"id": clip.id, "name": clip.name} | count_poses(clip)
+                for clip in (clips[::-1] if query.limit is None else clips)
+            ],
+            "found": found,
+            "totals": session.execute(select(func.count().label("clips"), *sums).where(among)).one()._asdict(),
+            "approved_clips": session.scalar(select(func.count(ClipRow.id)).where(scope, IS_APPROVED)),
         }
 
 

@@ -69,14 +69,14 @@ def poses(clip_id: int, query: Window) -> dict[str, Any]:
             "version": clip.version,
             "revision": log.latest_revision(session, clip),
             "sources": SOURCES,
-            "joints": clip.skeleton.joint_ids,
+            "joints": clip.joint_ids,
             "people": {
-                person.id: _person(session, person, frames, query.layers) for person in people_of(session, clip)
+                person.id: poses_shape(session, person, frames, query.layers) for person in people_of(session, clip)
             },
         }
 
 
-def _person(session: Session, person: Person, frames: range, with_layers: bool) -> dict[str, Any]:
+def poses_shape(session: Session, person: Person, frames: range, with_layers: bool) -> dict[str, Any]:
     values = current_values(session, person, frames)
     layers = {}
     for name, run in runs_of(session, person).items() if with_layers else ():

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from webapp.store.models import noun
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, Edit, Job, SkeletonRow
 from webapp.store.team_tables import Assignment, Comment, Credential, User
@@ -14,12 +15,13 @@ def _columns(row: object, names: str) -> dict[str, Any]:
 def clip_shape(clip: ClipRow) -> dict[str, Any]:
     video = _columns(clip, "id name media width height frames fps stride trim deleted blind_pass_of")
     work = _columns(clip, "reviewed keyframes keyframes_done last_frame edited_at")
-    return video | work | {"skeleton": clip.skeleton.name, "doubt": round(clip.doubt, 1)}
+    return video | work | {"skeleton": clip.skeleton.name, "noun": noun(clip), "doubt": round(clip.doubt, 1)}
 
 
-def skeleton_shape(row: SkeletonRow) -> dict[str, Any]:
+def skeleton_shape(row: SkeletonRow, of: ClipRow | None = None) -> dict[str, Any]:
+    """With the ids that a clip has for the joints, if one is given."""
     skeleton = as_skeleton(row)
-    joints = [{"id": joint_id, "name": name} for joint_id, name in row.joints]
+    joints = [{"id": joint_id, "name": name} for joint_id, name in (of or row).joints]
     return {"name": row.name, "joints": joints, "bones": skeleton.bones, "mirror_pairs": skeleton.mirror_pairs}
 
 

@@ -1,19 +1,18 @@
 """Assigning clips, judging them, and how each person is getting on."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from apiflask import APIBlueprint, abort
-from pydantic import Field, StringConstraints
-from sqlalchemy import select
+from pydantic import BaseModel, Field, StringConstraints
+from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
 from webapp.api.shapes import assignment_shape, clip_shape, comment_shape, user_shape
 from webapp.context import load_clip, load_user, services
 from webapp.store import team_work as work
-from webapp.store.inputs import Number, Strict
+from webapp.store.inputs import Limit, Number, Strict
 from webapp.store.tables import ClipRow
 from webapp.store.team_accounts import all_users
 from webapp.store.team_tables import Assignment
@@ -27,6 +26,11 @@ class Assigning(Strict):
     clips: list[Number] = Field(min_length=1, max_length=1000)
     user: Number
     blind: bool = Field(False, description="Give them a blind pass of each, and leave the clips with whoever has them.")
+
+
+class Listed(BaseModel):
+    limit: Limit = Field(None, description="The most urgent clips, in `clips`. Without it, all, under their people.")
+    status: Literal["", "working", "submitted", "sent_back", "approved"] = ""
 
 
 class NewComment(Strict):
@@ -52,31 +56,43 @@ def assigned_clips(session: Session, clips: Sequence[ClipRow]) -> list[dict[str,
 
 
 def team_state(session: Session, clip: ClipRow) -> dict[str, Any]:
-    assignment = session.get(Assignment, clip.id)
+    assignment = work.assignment_of(session, clip)
     comments = [comment_shape(comment) for comment in work.comments_on(session, clip)]
     return {"assignment": assignment and assignment_shape(assignment), "comments": comments}
 
 
 @blueprint.get("/team")
 @allow("labeller")
-def progress() -> dict[str, Any]:
-    """Each person's progress, and their clips. A labeller gets only their own."""
+@blueprint.input(Listed, location="query", arg_name="query")
+def progress(query: Listed) -> dict[str, Any]:
+    """Each person's progress, and the assigned clips. A labeller gets only their own."""
     only = caller().limited_by("reviewer")
     with services().project.read() as session:
-        by_user = defaultdict(list)
-        for assignment in work.assignments(session, only):
-            by_user[assignment.user_id].append(assignment)
-        people = (user for user in all_users(session) if only in (None, user.id))
-        return {"people": [user_shape(user) | _progress(by_user[user.id]) for user in people]}
+        tallies = work.tallies(session, only)
+        users = (user for user in all_users(session) if only in (None, user.id))
+        people = {u.name: user_shape(u) | _progress([t for t in tallies if t.user_id == u.id]) for u in users}
+        clips = [_assigned(one) for one in work.assignments(session, only, query.status or None, query.limit)]
+        if only is None:  # the maker of a blind pass learns nothing of its clip
+            for clip in clips:
+                if clip["blind_pass_of"]:
+                    clip["first_edited_at"] = session.get_one(ClipRow, clip["blind_pass_of"]).edited_at
+    if query.limit is None:
+        for clip in clips:
+            people[clip["user"]]["clips"].append(clip)
+    found = sum(tally.clips for tally in tallies if query.status in ("", tally.status))
+    return {"people": [*people.values()], "clips": [] if query.limit is None else clips, "found": found}
 
 
-def _progress(assignments: Sequence[Assignment]) -> dict[str, Any]:
-    counted = ("keyframes", "keyframes_done", "reviewed")
-    shown = ("id", "name", "blind_pass_of", "edited_at", *counted)
-    clips = [{name: getattr(one.clip, name) for name in shown} | assignment_shape(one) for one in assignments]
-    totals = {name: sum(clip[name] for clip in clips) for name in counted}
-    statuses = {status: sum(clip["status"] == status for clip in clips) for status in work.STATUSES}
-    return totals | {"statuses": statuses, "clips": clips}
+def _progress(tallies: Sequence[Row[Any]]) -> dict[str, Any]:
+    totals = {name: sum(getattr(tally, name) for tally in tallies) for name in work.COUNTED}
+    statuses = dict.fromkeys(work.STATUSES, 0) | {tally.status: tally.clips for tally in tallies}
+    edited_at = max((tally.edited_at for tally in tallies if tally.edited_at), default=None)
+    return totals | {"statuses": statuses, "edited_at": edited_at, "clips": []}
+
+
+def _assigned(one: Assignment) -> dict[str, Any]:
+    shown = {name: getattr(one.clip, name) for name in ("id", "name", "blind_pass_of", "edited_at", *work.COUNTED)}
+    return shown | assignment_shape(one) | {"first_edited_at": None}
 
 
 @blueprint.post("/assignments")

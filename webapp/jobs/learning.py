@@ -85,9 +85,9 @@ def _reviewed(project: Project, session: Session, clip: ClipRow, allowance: int)
     """The reviewed poses, on at most `allowance` evenly spaced frames."""
     pieces, frames, people = [], [], []
     for person in people_of(session, clip):
-        labels = human_labels(session, person, range(clip.frames))
-        at = np.flatnonzero(labels.given.all(axis=1) & labels.poses.present)
-        pieces.append(labels.poses[at])
+        reviewed = human_labels(session, person, range(clip.frames)).reviewed
+        at = np.flatnonzero(reviewed.present)
+        pieces.append(reviewed[at])
         frames += at.tolist()
         people += [person.number] * len(at)
     labelled = np.unique(np.array(frames, int))

@@ -20,9 +20,10 @@ from sqlalchemy.orm import Session
 
 from webapp.store import jobs, ranges, summaries
 from webapp.store.exchange import exchange
+from webapp.store.joint_book import put_on_skeleton
 from webapp.store.layers import mark_edited
 from webapp.store.runs import blocks_of, frames_of
-from webapp.store.tables import ClipRow, Person, Run
+from webapp.store.tables import ClipRow, Person, Run, SkeletonRow
 from webapp.store.values import AWAY, store_points, stored_points
 
 Change = dict[str, Any]
@@ -121,6 +122,11 @@ def _apply(session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
             exchange(session, both[0], both[1], change["ranges"])
             for person in both:
                 touched[person.id] += change["ranges"]
+        elif change["field"] == "skeleton_id":
+            put_on_skeleton(session, clip, session.get_one(SkeletonRow, change["after"]))
+            jobs.restart(session, clip, ["track", "correct"])
+            for person_id in session.scalars(select(Person.id).filter_by(clip_id=clip.id)):
+                touched[person_id].append([0, clip.frames - 1])
         else:
             setattr(_row(session, clip, change), change["field"], change["after"])
             if change["what"] == "run":
@@ -132,10 +138,10 @@ def _apply(session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
                     touched[person_id] += ranges.without(old, new) + ranges.without(new, old)
     for person_id, frames in touched.items():
         person = session.get_one(Person, person_id)
-        mark_edited(person, ranges.union(frames, []))
         blocks = (blocks_of(range(first, last + 1)) for first, last in frames)
         for first, last in ranges.union([[block[0], block[-1]] for block in blocks], []):
             summaries.refresh(session, person, frames_of(range(first, last + 1), clip.frames))
+        mark_edited(person, ranges.union(frames, []))
     if any(change["what"] != "points" and change.get("key", AWAY) == AWAY for change in changes):
         summaries.recount(session, clip)
 

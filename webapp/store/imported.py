@@ -96,7 +96,7 @@ def prediction_changes(session: Session, person: Person, arrival: Arrival, file:
     write_run(session, run, whole, track, said)
     changes = [{"what": "run", "person": person.id, "key": run.id, "field": "complete", "after": True}]
     # The corrected layer is the stronger, but it refines the tracker, which the file's model is meant to replace.
-    for joint_id in np.array(person.clip.skeleton.joint_ids)[arrival.predicted.any(axis=0)].tolist():
+    for joint_id in np.array(person.clip.joint_ids)[arrival.predicted.any(axis=0)].tolist():
         for layer, hidden in ("corrected", True), ("imported", False):
             changes.append(_hidden(person, rejection_key(layer, joint_id), frames.tolist(), hidden))
     return changes

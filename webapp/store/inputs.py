@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
@@ -15,7 +16,9 @@ Pair = Annotated[list[Number], Field(min_length=2, max_length=2)]
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6, allow_inf_nan=False)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
 Stride = Annotated[int, Field(ge=1, le=1000)]
+Limit = Annotated[int, Field(ge=0, le=10_000)] | None
 Layer = Literal["tracked", "imported", "corrected", "propagated"]
+_PERSON = select(Person).filter_by(id=bindparam("person"))
 
 
 class Strict(BaseModel):
@@ -48,7 +51,7 @@ class OnPerson(Strict):
 
 
 def person_in(session: Session, clip: ClipRow, person_id: int) -> Person:
-    person = session.get(Person, person_id)
+    person = session.scalar(_PERSON, {"person": person_id})
     if person is None or person.clip_id != clip.id:
         raise InputError(f"{clip.name}: it has no person with id {person_id}")
     return person

@@ -4,13 +4,17 @@ from collections.abc import Collection, Sequence
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Update, case, select, update
+from sqlalchemy import ColumnElement, Select, Update, bindparam, case, or_, select, update
 from sqlalchemy.orm import Session
 
 from webapp.store.tables import ClipRow, Job, Person
 
 ACTIVE = ("queued", "running")
 MOST_CRASHES = 5
+# Every poll runs one of these, so they are built once, and with no list that would be expanded each time.
+_SHOWN = or_(*(Job.status == status for status in (*ACTIVE, "failed")), (Job.status == "done") & (Job.kind == "export"))
+_NOTEWORTHY = select(Job).where(_SHOWN, ~Job.dismissed).order_by(Job.id)
+_NOTEWORTHY_OF_CLIP = _NOTEWORTHY.filter_by(clip_id=bindparam("clip"))
 
 
 class Urgency(IntEnum):
@@ -113,9 +117,7 @@ def needed_uploads(session: Session) -> set[str]:
 
 def noteworthy(session: Session, clip: ClipRow | None = None) -> Sequence[Job]:
     """What a user wants to see: jobs under way, and failures and exports until they are dismissed."""
-    shown = Job.status.in_((*ACTIVE, "failed")) | ((Job.status == "done") & (Job.kind == "export"))
-    jobs = select(Job).where(shown, ~Job.dismissed).order_by(Job.id)
-    return session.scalars(jobs if clip is None else jobs.filter_by(clip_id=clip.id)).all()
+    return (session.scalars(_NOTEWORTHY_OF_CLIP, {"clip": clip.id}) if clip else session.scalars(_NOTEWORTHY)).all()
 
 
 def enqueue_tracking(

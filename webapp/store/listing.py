@@ -1,5 +1,6 @@
 """The list of clips a page at a time, so that a large project opens as quickly as a small one."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,24 +11,38 @@ from webapp.store.tables import ClipRow
 
 
 @dataclass(frozen=True)
-class Listing:
-    clips: Sequence[ClipRow]
-    """The newest first."""
-    found: int
+class Census:
     kept: int
     binned: int
+    by_skeleton: Counter[int]
 
 
-def list_clips(session: Session, among: ColumnElement[bool], limit: int, search: str, in_bin: bool) -> Listing:
-    """A clip is found if its name holds every word of `search`, in any case."""
-    counts = dict(session.execute(select(ClipRow.deleted, func.count()).where(among).group_by(ClipRow.deleted)).all())
-    found, among = counts.get(in_bin, 0), among & (ClipRow.deleted == in_bin)
+def census(session: Session, among: ColumnElement[bool]) -> Census:
+    counts = select(ClipRow.skeleton_id, func.count(), func.count().filter(ClipRow.deleted))
+    rows = session.execute(counts.where(among).group_by(ClipRow.skeleton_id)).all()
+    by_skeleton, binned = Counter({row[0]: row[1] for row in rows}), sum(row[2] for row in rows)
+    return Census(by_skeleton.total() - binned, binned, by_skeleton)
+
+
+def find_clips(
+    session: Session, among: ColumnElement[bool], limit: int | None, search: str = ""
+) -> tuple[Sequence[ClipRow], int]:
+    """The newest `limit` whose names hold every word of `search`, in any case, and how many such there are in all."""
+    newest_first = ClipRow.id.desc()
     if words := search.casefold().split():  # here and not in SQL, as SQLite knows the case of ASCII letters alone
-        names = session.execute(select(ClipRow.id, ClipRow.name).where(among).order_by(ClipRow.id.desc()))
-        ids = [clip_id for clip_id, name in names if all(map(name.casefold().__contains__, words))]
+        names = session.connection().execute(select(ClipRow.id, ClipRow.name).where(among).order_by(newest_first))
+        ids = [clip_id for clip_id, name in names.all() if all(map(name.casefold().__contains__, words))]
         found, among = len(ids), ClipRow.id.in_(ids[:limit])
-    clips = session.scalars(select(ClipRow).where(among).order_by(ClipRow.id.desc()).limit(limit)).all()
-    return Listing(clips, found, counts.get(False, 0), counts.get(True, 0))
+    else:
+        found = session.scalars(select(func.count(ClipRow.id)).where(among)).one()
+    return session.scalars(select(ClipRow).where(among).order_by(newest_first).limit(limit)).all(), found
+
+
+def neighbours(session: Session, among: ColumnElement[bool], clip: ClipRow) -> tuple[int | None, int | None]:
+    """The ids of the next older and the next newer clip that is not in the bin."""
+    kept = select(ClipRow.id).where(among, ~ClipRow.deleted).limit(1)
+    older = session.scalar(kept.where(ClipRow.id < clip.id).order_by(ClipRow.id.desc()))
+    return older, session.scalar(kept.where(ClipRow.id > clip.id).order_by(ClipRow.id))
 
 
 def last_edited(session: Session, among: ColumnElement[bool]) -> ClipRow | None:

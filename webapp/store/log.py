@@ -93,9 +93,10 @@ def commit(session: Session, clip: ClipRow, sender: Sender, draft: Draft) -> Edi
         edit.kind = "conflict"
         clip.version += 1
     else:
-        if any(change["what"] != "clip" for change in changes):
-            note_edit(session, clip, sender.author)
-        undo, redo = stack_tops(session, clip, sender.author)
+        with session.no_autoflush:  # these read nothing that the edit changed, and so a save flushes once
+            if any(change["what"] != "clip" for change in changes):
+                note_edit(session, clip, sender.author)
+            undo, redo = stack_tops(session, clip, sender.author)
         own, other = (redo, undo) if draft.kind == "undo" else (undo, redo)
         edit.below = own.revision if own else None
         edit.opposite = other.below if other and draft.kind != "edit" else None

@@ -73,3 +73,8 @@ def _shares_joints(skeleton: Skeleton) -> bool:
 
 def detectable(session: Session, clip: ClipRow) -> bool:
     return is_human(clip.skeleton) or model_for(session, clip) is not None
+
+
+def noun(clip: ClipRow) -> str:
+    """What to call those who are labelled in it."""
+    return "person" if is_human(clip.skeleton) else "subject"

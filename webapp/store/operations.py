@@ -11,10 +11,11 @@ from posecore.poses import ABSENT
 from webapp.store import log
 from webapp.store.changes import Change
 from webapp.store.inputs import MAX_JOINTS, Coordinate, Layer, Name, Number, OnPerson, Pair, Strict, Stride, frames_in
+from webapp.store.joint_book import former_joints
 from webapp.store.log import Draft
 from webapp.store.people_operations import AddPerson, DeletePerson, Merge, Presence, Split, SwapIdentity, deletion
 from webapp.store.runs import read_layer, runs_of
-from webapp.store.skeletons import as_skeleton
+from webapp.store.skeletons import as_skeleton, skeleton_named
 from webapp.store.tables import ClipRow, Edit, Person
 from webapp.store.values import (
     AWAY,
@@ -52,7 +53,9 @@ class Label(OnPerson):
 
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         person, frames = self._person(session, clip), frames_in(clip, self.frame, self.frame)
-        names = _joint_names(clip, [point.joint for point in self.points])
+        # A click that was on its way while the skeleton changed is kept, like the other labels of a joint that went.
+        names = dict.fromkeys(former_joints(clip), "a former joint")
+        names |= _joint_names(clip, [point.joint for point in self.points if point.joint not in names])
         after = {str(p.joint): _stored([p.x, p.y], p.state, p.origin, author) for p in self.points}
         placed = [point for point in self.points if point.origin == "placed"]
         changes = [deletion(person, False), _points(self.person, self.frame, after)]
@@ -71,8 +74,8 @@ class _OnRange(OnPerson):
 
     def _scope(self, session: Session, clip: ClipRow) -> tuple[Person, range, dict[int, str]]:
         """The person, the frames, and the joints' ids by their place in the skeleton."""
-        named = _joint_names(clip, self.joints or clip.skeleton.joint_ids)
-        joints = {index: str(joint) for index, joint in enumerate(clip.skeleton.joint_ids) if joint in named}
+        named = _joint_names(clip, self.joints or clip.joint_ids)
+        joints = {index: str(joint) for index, joint in enumerate(clip.joint_ids) if joint in named}
         return self._person(session, clip), frames_in(clip, self.first, self.last), joints
 
     def _draft(self, verb: str, clip: ClipRow, changes: list[Change]) -> Draft:
@@ -137,7 +140,7 @@ class Swap(_OnRange):
         other = {a: b for pair in pairs for a, b in (pair, pair[::-1])}
         values = current_values(session, person, frames)
         labelled = values.human.any(axis=1)
-        ids, xy, state = clip.skeleton.joint_ids, values.shown_xy.tolist(), values.poses.state.tolist()
+        ids, xy, state = clip.joint_ids, values.shown_xy.tolist(), values.poses.state.tolist()
         unplaced, guessed = values.source == NONE, (values.source != NONE) & ~values.human
 
         def taken(row: int, to: int, source: int) -> list[Any] | None:
@@ -179,21 +182,27 @@ class DismissSlip(OnPerson):
 
 
 class SetClip(Strict):
-    """Rename the clip, change its stride, trim it, or move it to or from the bin."""
+    """Rename the clip, change its stride or its skeleton, trim it, or move it to or from the bin."""
 
     type: Literal["set_clip"]
     name: Name | None = None
     stride: Stride | None = None
     trim: Pair | None = None
     deleted: bool | None = None
+    skeleton: Name | None = Field(
+        None, description="Joints match by name. Labels of the others are kept, out of sight."
+    )
 
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
-        fields = self.model_dump(exclude={"type"}, exclude_none=True)
+        fields = self.model_dump(exclude={"type", "skeleton"}, exclude_none=True)
+        if self.skeleton:
+            fields["skeleton_id"] = skeleton_named(session, self.skeleton).id
         kept = frames_in(clip, *(self.trim or clip.trim))
         captions = {
             "trim": f"Trim to frames {kept[0]} to {kept[-1]}",
             "name": f"Rename to {self.name}",
             "stride": f"Set the stride to {self.stride}",
+            "skeleton_id": f"Switch the skeleton to {self.skeleton}",
             "deleted": "Delete the clip" if self.deleted else "Bring the clip back",
         }
         changes = [{"what": "clip", "field": field, "after": value} for field, value in fields.items()]
@@ -254,7 +263,7 @@ def _stored(xy: list[float], state: int, origin: str, author: str) -> list[Any]:
 
 
 def _joint_names(clip: ClipRow, joint_ids: list[int]) -> dict[int, str]:
-    names = {joint_id: name.replace("_", " ") for joint_id, name in clip.skeleton.joints}
+    names = {joint_id: name.replace("_", " ") for joint_id, name in clip.joints}
     if unknown := set(joint_ids) - names.keys():
         raise InputError(f"{clip.name}: its skeleton has no joint with id {min(unknown)}")
     return {joint_id: names[joint_id] for joint_id in joint_ids}

@@ -11,7 +11,7 @@ from webapp.store.changes import Change
 from webapp.store.clips import add_person
 from webapp.store.inputs import Number, OnPerson, Start, Strict, frames_in, person_in
 from webapp.store.log import Draft
-from webapp.store.models import detectable
+from webapp.store.models import detectable, noun
 from webapp.store.tables import ClipRow, Person
 from webapp.store.values import AWAY, current_values
 
@@ -40,7 +40,7 @@ class AddPerson(Strict):
         person, change = newcomer(session, clip, start=self.start and self.start.checked(clip))
         if self.start and detectable(session, clip):
             jobs.hurry(session, jobs.enqueue_tracking(session, clip, [person]), jobs.Urgency.AWAITED)
-        return Draft(f"Add person {person.number}", None, [change])
+        return Draft(f"Add {noun(clip)} {person.number}", None, [change])
 
 
 class DeletePerson(OnPerson):
@@ -48,7 +48,7 @@ class DeletePerson(OnPerson):
 
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         person = self._person(session, clip)
-        return Draft(f"Delete person {person.number}", None, [deletion(person, True)])
+        return Draft(f"Delete {noun(clip)} {person.number}", None, [deletion(person, True)])
 
 
 class Presence(OnPerson):
@@ -63,7 +63,7 @@ class Presence(OnPerson):
         person = self._person(session, clip)
         change = self._hidden(AWAY, frames_in(clip, self.first, self.last), not self.present)
         where = f"{'present' if self.present else 'away'} on frames {self.first} to {self.last}"
-        return Draft(f"Mark person {person.number} {where}", None, [change])
+        return Draft(f"Mark {noun(clip)} {person.number} {where}", None, [change])
 
 
 class Split(OnPerson):
@@ -76,7 +76,7 @@ class Split(OnPerson):
         person, frames = self._person(session, clip), frames_in(clip, self.frame, self.frame)
         other, change = newcomer(session, clip, hidden={AWAY: [[0, clip.frames - 1]]})
         changes = [change, _exchange(person, other, [[frames.start, clip.frames - 1]])]
-        return Draft(f"Split person {other.number} from person {person.number}", self.frame, changes)
+        return Draft(f"Split {noun(clip)} {other.number} from {noun(clip)} {person.number}", self.frame, changes)
 
 
 class _OnTwo(OnPerson):
@@ -97,7 +97,7 @@ class SwapIdentity(_OnTwo):
 
     def draft(self, session: Session, clip: ClipRow, author: str) -> Draft:
         (person, other), frames = self._both(session, clip), frames_in(clip, self.frame, self.frame)
-        caption = f"Swap persons {person.number} and {other.number} from frame {self.frame} on"
+        caption = f"Swap {noun(clip)}s {person.number} and {other.number} from frame {self.frame} on"
         return Draft(caption, self.frame, [_exchange(person, other, [[frames.start, clip.frames - 1]])])
 
 
@@ -116,4 +116,4 @@ class Merge(_OnTwo):
 
         taken = ranges.where(worth(other) > worth(person))
         changes = [*([_exchange(person, other, taken)] if taken else []), deletion(other, True)]
-        return Draft(f"Merge person {other.number} into person {person.number}", None, changes)
+        return Draft(f"Merge {noun(clip)} {other.number} into {noun(clip)} {person.number}", None, changes)

@@ -20,7 +20,7 @@ from webapp.store.database import Database, Served, Unreadable, cause, holds_cli
 from webapp.store.postgres import NOTE, Postgres
 from webapp.store.sqlite import DATABASE, Sqlite
 
-FORMAT = "0003"
+FORMAT = "0004"
 """The newest migration. Knowing it here spares loading Alembic at every start."""
 _UPGRADE_PATIENCE = 2
 _GAP_SECONDS = 0.03
@@ -140,11 +140,15 @@ class Project:
             raise InputError(f"{error}; stop it, so that the project can be brought to this version's format") from None
 
 
+def is_project(folder: Path) -> bool:
+    return (folder / DATABASE).exists() or (folder / NOTE).exists()
+
+
 def open_database(folder: Path, url: str | URL | None, *, create: bool = False) -> Database:
     """The project's database, in the format that it has. One that is refused is left untouched."""
     place = folder.resolve()
-    in_file, on_server = (place / DATABASE).exists(), (place / NOTE).exists()
-    if not (in_file or on_server):
+    in_file = (place / DATABASE).exists()
+    if not is_project(place):
         if holds_clips(place):
             raise Unreadable(f"{folder}: it has clips, but its {DATABASE} is gone; put it back, or restore a backup")
         if not create:
@@ -153,7 +157,7 @@ def open_database(folder: Path, url: str | URL | None, *, create: bool = False) 
         raise InputError(f"{folder}: this project is on SQLite; to move it, back it up and restore it with --database")
     if create and any(path.exists() and not os.access(path, os.W_OK) for path in (place, place / DATABASE)):
         raise InputError(f"{folder}: it is read-only; make it writable, or work on a copy")
-    database = Postgres(place, url) if url or (on_server and not in_file) else Sqlite(place / DATABASE)
+    database = Postgres(place, url) if url or (is_project(place) and not in_file) else Sqlite(place / DATABASE)
     if database.found is None and holds_clips(place):
         database.close()
         raise Unreadable(f"{folder}: it has clips, but its database {database.name} is empty; restore a backup")

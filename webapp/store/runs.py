@@ -48,7 +48,7 @@ def new_run(
     settings: Mapping[str, Any],
     made_from: Mapping[str, Any],
 ) -> Run:
-    names = {str(joint_id): name for joint_id, name in person.clip.skeleton.joints}
+    names = {str(joint_id): name for joint_id, name in person.clip.joints}
     run = Run(
         person_id=person.id,
         layer=layer,
@@ -71,7 +71,7 @@ def read_layer(session: Session, person: Person, run: Run, frames: range) -> tup
     """The run's poses in the clip's skeleton, and (frames, joints) where it has something to say."""
     poses, said = read_said(session, run, frames)
     skeleton = as_skeleton(person.clip.skeleton)
-    names = tuple(run.skeleton["names"].get(str(joint), name) for joint, name in person.clip.skeleton.joints)
+    names = tuple(run.skeleton["names"].get(str(joint), name) for joint, name in person.clip.joints)
     if poses.skeleton.joints != names:
         poses = poses.as_skeleton(Skeleton(skeleton.name, names))
         said = poses.state != ABSENT

@@ -3,16 +3,17 @@
 from itertools import count
 
 from pydantic import Field
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
 from posecore.skeleton import plain_name
 from webapp.store import summaries
 from webapp.store.inputs import MAX_JOINTS, Name, Number, Pair, Strict
+from webapp.store.joint_book import put_on_skeleton
 from webapp.store.layers import mark_stale
 from webapp.store.skeletons import all_skeletons, skeleton_named
-from webapp.store.tables import ClipRow, Person, Run, SkeletonRow
+from webapp.store.tables import ClipRow, Person, SkeletonRow
 
 
 class Joint(Strict):
@@ -44,8 +45,9 @@ def save_skeleton(session: Session, definition: Definition) -> SkeletonRow:
     row.bones = [[ids[a], ids[b]] for a, b in {frozenset(bone): bone for bone in definition.bones}.values()]
     session.add(row)
     session.flush()
+    for clip in session.scalars(select(ClipRow).filter_by(skeleton_id=row.id)).all():
+        put_on_skeleton(session, clip, row)
     for person in session.scalars(select(Person).join(ClipRow).where(ClipRow.skeleton_id == row.id)).all():
-        session.execute(delete(Run).filter_by(person_id=person.id, layer="propagated"))
         mark_stale(session, person)
         summaries.refresh(session, person, range(person.clip.frames))
     return row

@@ -14,7 +14,7 @@ shared_skeleton = lru_cache(64)(Skeleton)
 
 
 def as_skeleton(row: SkeletonRow) -> Skeleton:
-    place = {joint_id: index for index, joint_id in enumerate(row.joint_ids)}
+    place = {joint_id: index for index, (joint_id, _) in enumerate(row.joints)}
     return shared_skeleton(
         row.name, tuple(name for _, name in row.joints), tuple((place[a], place[b]) for a, b in row.bones)
     )

@@ -12,7 +12,7 @@ BLOCK = 64
 
 MAIN_LABELS = "main"
 
-_IDS_NEVER_RETURN = {"sqlite_autoincrement": True}
+IDS_NEVER_RETURN = {"sqlite_autoincrement": True}
 
 
 class Base(DeclarativeBase):
@@ -29,7 +29,7 @@ class Base(DeclarativeBase):
 
 class SkeletonRow(Base):
     __tablename__ = "skeletons"
-    __table_args__ = _IDS_NEVER_RETURN
+    __table_args__ = IDS_NEVER_RETURN
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
@@ -40,14 +40,10 @@ class SkeletonRow(Base):
     retired: Mapped[list[Any]]
     """[id, name] of removed joints. Their labels are kept, and their ids are given to no other."""
 
-    @property
-    def joint_ids(self) -> list[int]:
-        return [joint_id for joint_id, _ in self.joints]
-
 
 class ClipRow(Base):
     __tablename__ = "clips"
-    __table_args__ = _IDS_NEVER_RETURN
+    __table_args__ = IDS_NEVER_RETURN
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
@@ -77,8 +73,26 @@ class ClipRow(Base):
     created_at: Mapped[float] = mapped_column(default=time.time)
     blind_pass_of: Mapped[int | None] = mapped_column(ForeignKey("clips.id"), index=True)
     """Set for a second labeller's pass over that clip. It shares the video alone: its `media` is that clip's, `+N`."""
+    joint_book: Mapped[dict[str, Any]] = mapped_column(server_default="{}", default=dict)
+    """Empty until its skeleton is switched. Then, by skeleton id and joint id, the joint's id in this clip."""
+    poses: Mapped[int] = mapped_column(server_default="0", default=0)
+    """Of any source."""
+    fixed: Mapped[int] = mapped_column(server_default="0", default=0)
+    """Reviewed poses with a joint that was placed by hand."""
 
     skeleton: Mapped[SkeletonRow] = relationship(lazy="joined")
+
+    @property
+    def joints(self) -> list[Any]:
+        """[id, name] of its skeleton's joints, with the ids that its labels, its log and the API use."""
+        if not self.joint_book:
+            return self.skeleton.joints
+        own = self.joint_book[str(self.skeleton.id)]
+        return [[own[str(joint_id)], name] for joint_id, name in self.skeleton.joints]
+
+    @property
+    def joint_ids(self) -> list[int]:
+        return [joint_id for joint_id, _ in self.joints]
 
     @property
     def kept(self) -> range:
@@ -96,7 +110,7 @@ class Person(Base):
     """One track of a clip."""
 
     __tablename__ = "people"
-    __table_args__ = _IDS_NEVER_RETURN
+    __table_args__ = IDS_NEVER_RETURN
 
     id: Mapped[int] = mapped_column(primary_key=True)
     clip_id: Mapped[int] = mapped_column(ForeignKey("clips.id"), index=True)
@@ -135,7 +149,7 @@ class Run(Base):
     """One machine result for a person. A layer is its newest complete run."""
 
     __tablename__ = "runs"
-    __table_args__ = _IDS_NEVER_RETURN
+    __table_args__ = IDS_NEVER_RETURN
 
     id: Mapped[int] = mapped_column(primary_key=True)
     person_id: Mapped[int] = mapped_column(ForeignKey("people.id"), index=True)
@@ -172,13 +186,15 @@ class Summary(Base):
     """Expected wrong joints in each frame, in tenths."""
     reviewed: Mapped[int]
     doubt: Mapped[float] = mapped_column(index=True)
+    poses: Mapped[int] = mapped_column(server_default="0")
+    fixed: Mapped[int] = mapped_column(server_default="0")
 
 
 class Edit(Base):
     """One entry of the log. Rows are never changed. They go only with their clip, or as parts of an unfinished edit."""
 
     __tablename__ = "edits"
-    __table_args__ = (Index("ix_edits_clip_id", "clip_id", "revision"), _IDS_NEVER_RETURN)
+    __table_args__ = (Index("ix_edits_clip_id", "clip_id", "revision"), IDS_NEVER_RETURN)
 
     revision: Mapped[int] = mapped_column(primary_key=True)
     clip_id: Mapped[int] = mapped_column(ForeignKey("clips.id"))
@@ -203,7 +219,7 @@ class Edit(Base):
 
 class Job(Base):
     __tablename__ = "jobs"
-    __table_args__ = (Index("ix_jobs_status", "status", "kind"), _IDS_NEVER_RETURN)
+    __table_args__ = (Index("ix_jobs_status", "status", "kind"), IDS_NEVER_RETURN)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[str]

@@ -5,16 +5,14 @@ import time
 from sqlalchemy import Double, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from webapp.store.tables import Base, ClipRow
-
-_IDS_NEVER_RETURN = {"sqlite_autoincrement": True}
+from webapp.store.tables import IDS_NEVER_RETURN, Base, ClipRow
 
 
 class User(Base):
     """An account. It can be disabled but not removed, so a project that has one always asks for a login."""
 
     __tablename__ = "users"
-    __table_args__ = _IDS_NEVER_RETURN
+    __table_args__ = IDS_NEVER_RETURN
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
@@ -29,7 +27,7 @@ class Credential(Base):
     """A browser's session or a script's token. Deleting the row ends it."""
 
     __tablename__ = "credentials"
-    __table_args__ = _IDS_NEVER_RETURN
+    __table_args__ = IDS_NEVER_RETURN
 
     id: Mapped[int] = mapped_column(primary_key=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
@@ -64,7 +62,7 @@ class Comment(Base):
     """A remark pinned to a frame."""
 
     __tablename__ = "comments"
-    __table_args__ = _IDS_NEVER_RETURN
+    __table_args__ = IDS_NEVER_RETURN
 
     id: Mapped[int] = mapped_column(primary_key=True)
     clip_id: Mapped[int] = mapped_column(ForeignKey("clips.id"), index=True)

@@ -3,8 +3,9 @@
 import secrets
 import time
 from collections.abc import Sequence
+from typing import Any
 
-from sqlalchemy import Select, bindparam, func, select
+from sqlalchemy import ColumnElement, Row, Select, bindparam, case, func, select
 from sqlalchemy.orm import Session, contains_eager
 
 from posecore.errors import InputError
@@ -17,7 +18,13 @@ from webapp.store.team_tables import Assignment, Comment, User
 
 STATUSES = WORKING, SUBMITTED, SENT_BACK, APPROVED = "working", "submitted", "sent_back", "approved"
 MAX_COMMENTS = 500
-_ASSIGNEE = select(Assignment.user_id).filter_by(clip_id=bindparam("clip"))
+COUNTED = ("keyframes", "keyframes_done", "reviewed")
+IS_APPROVED = ClipRow.id.in_(select(Assignment.clip_id).filter_by(status=APPROVED))
+_RANKS = {SUBMITTED: 0, SENT_BACK: 1, WORKING: 2, APPROVED: 3}
+_URGENT_FIRST = case(_RANKS, value=Assignment.status), Assignment.clip_id
+# Every save or poll runs these, so they are built once.
+_OF_CLIP = select(Assignment).filter_by(clip_id=bindparam("clip"))
+_COMMENTS = select(Comment).filter_by(clip_id=bindparam("clip")).order_by(Comment.frame, Comment.id)
 
 
 def clips_of(user_id: int) -> Select[int]:
@@ -25,16 +32,34 @@ def clips_of(user_id: int) -> Select[int]:
     return select(Assignment.clip_id).filter_by(user_id=user_id)
 
 
-def is_assigned(session: Session, clip: ClipRow, user_id: int) -> bool:
-    return session.scalar(_ASSIGNEE, {"clip": clip.id}) == user_id
+def assignment_of(session: Session, clip: ClipRow) -> Assignment | None:
+    return session.scalar(_OF_CLIP, {"clip": clip.id})
 
 
-def assignments(session: Session, user_id: int | None = None) -> Sequence[Assignment]:
-    """One person's or everyone's, with their clips, but for those in the bin."""
-    chosen = select(Assignment).join(ClipRow).options(contains_eager(Assignment.clip)).where(~ClipRow.deleted)
-    if user_id is not None:
-        chosen = chosen.where(Assignment.user_id == user_id)
-    return session.scalars(chosen.order_by(ClipRow.id)).all()
+def assignments(
+    session: Session, user_id: int | None = None, status: str | None = None, limit: int | None = None
+) -> Sequence[Assignment]:
+    """One person's or everyone's, with their clips, but for those in the bin. A `limit` takes the most urgent."""
+    chosen = select(Assignment).join(ClipRow).options(contains_eager(Assignment.clip)).where(*_among(user_id, status))
+    if limit is None:
+        return session.scalars(chosen.order_by(ClipRow.id)).all()
+    first = select(Assignment.clip_id).join(ClipRow).where(*_among(user_id, status)).order_by(*_URGENT_FIRST)
+    return session.scalars(
+        chosen.where(ClipRow.id.in_(first.limit(limit).correlate(None))).order_by(*_URGENT_FIRST)
+    ).all()
+
+
+def tallies(session: Session, user_id: int | None = None) -> Sequence[Row[Any]]:
+    """For each `user_id` and `status`: how many `clips`, the sums of their `COUNTED`, and the latest `edited_at`."""
+    groups = Assignment.user_id, Assignment.status
+    sums = (func.sum(getattr(ClipRow, name)).label(name) for name in COUNTED)
+    columns = select(*groups, *sums, func.count().label("clips"), func.max(ClipRow.edited_at).label("edited_at"))
+    return session.execute(columns.join(ClipRow).where(*_among(user_id)).group_by(*groups)).all()
+
+
+def _among(user_id: int | None, status: str | None = None) -> list[ColumnElement[bool]]:
+    given = (Assignment.user_id, user_id), (Assignment.status, status)
+    return [~ClipRow.deleted, *(column == value for column, value in given if value is not None)]
 
 
 def assign(session: Session, clip: ClipRow, user: User, by: str) -> ClipRow:
@@ -42,7 +67,7 @@ def assign(session: Session, clip: ClipRow, user: User, by: str) -> ClipRow:
     _check_assignable(clip, user)
     if _pass_by(session, clip, user):
         raise InputError(f"{clip.name}: {user.name} has a blind pass of it, and must not see its labels")
-    assignment = session.get(Assignment, clip.id) or Assignment(clip=clip)
+    assignment = assignment_of(session, clip) or Assignment(clip=clip)
     if assignment.user is not user:
         assignment.user = user
         _set_status(assignment, WORKING, by)
@@ -58,7 +83,7 @@ def assign_blind_pass(session: Session, clip: ClipRow, user: User, by: str) -> C
     _check_assignable(clip, user)
     if user.role != "labeller":
         raise InputError(f"{user.name}: a {user.role} sees all labels, so only a labeller can make a blind pass")
-    assigned = session.get(Assignment, clip.id)
+    assigned = assignment_of(session, clip)
     edited = session.scalar(select(Edit.revision).filter_by(clip_id=clip.id, author=user.name).limit(1))
     if edited or (assigned and assigned.user is user):
         raise InputError(f"{clip.name}: {user.name} has seen its labels, so their pass would not be blind")
@@ -103,7 +128,7 @@ def open_blind_pass(session: Session, user: User) -> ClipRow | None:
 def unassign(session: Session, clip: ClipRow) -> None:
     if clip.blind_pass_of is not None:
         raise InputError(f"{clip.name}: a blind pass stays with its labeller; delete it instead")
-    if assignment := session.get(Assignment, clip.id):
+    if assignment := assignment_of(session, clip):
         session.delete(assignment)
 
 
@@ -136,7 +161,7 @@ def note_edit(session: Session, clip: ClipRow, by: str) -> None:
 
     Its labeller's edit reopens it: refusing a late one would lose it, and a verdict must not cover unseen labels.
     """
-    if (assignment := session.get(Assignment, clip.id)) is None:
+    if (assignment := assignment_of(session, clip)) is None:
         return
     if assignment.user.name != by and clip.blind_pass_of is not None:
         raise InputError(f"{clip.name}: only {assignment.user.name} may change it, or it would not be blind")
@@ -145,7 +170,7 @@ def note_edit(session: Session, clip: ClipRow, by: str) -> None:
 
 
 def _assignment(session: Session, clip: ClipRow) -> Assignment:
-    if (assignment := session.get(Assignment, clip.id)) is None:
+    if (assignment := assignment_of(session, clip)) is None:
         raise InputError(f"{clip.name}: it is assigned to nobody")
     return assignment
 
@@ -155,7 +180,7 @@ def _set_status(assignment: Assignment, status: str, by: str) -> None:
 
 
 def comments_on(session: Session, clip: ClipRow) -> Sequence[Comment]:
-    return session.scalars(select(Comment).filter_by(clip_id=clip.id).order_by(Comment.frame, Comment.id)).all()
+    return session.scalars(_COMMENTS, {"clip": clip.id}).all()
 
 
 def add_comment(session: Session, clip: ClipRow, frame: int, text: str, by: str) -> Comment:

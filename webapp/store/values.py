@@ -44,6 +44,13 @@ class Labels:
         """(frames, joints) the joints that a person marked as not there."""
         return self.given & (self.poses.state == ABSENT)
 
+    @property
+    def reviewed(self) -> Poses:
+        """The poses whose joints are all a person's. The other rows are empty."""
+        poses = self.poses.copy()
+        poses[~self.given.all(axis=1)] = Poses.empty(poses.skeleton, 1)
+        return poses
+
     def digest(self) -> str | None:
         """Tells these labels from any others; None if they hold no point."""
         if not self.poses.present.any():
@@ -81,7 +88,7 @@ def rejection_key(layer: str, joint_id: int) -> str:
 
 def rejected(person: Person, layer: str, frames: range) -> np.ndarray:
     """(frames, joints) where the layer's value is passed over."""
-    keys = [rejection_key(layer, joint_id) for joint_id in person.clip.skeleton.joint_ids]
+    keys = [rejection_key(layer, joint_id) for joint_id in person.clip.joint_ids]
     if person.hidden.keys().isdisjoint(keys):
         return np.zeros((len(frames), len(keys)), bool)
     return np.stack([ranges.mask(person.hidden.get(key, []), frames) for key in keys], axis=1)
@@ -112,7 +119,7 @@ def human_labels(session: Session, person: Person, frames: range) -> Labels:
     """The labels that count: those on frames where the person is marked away are kept, but left out."""
     poses = Poses.empty(as_skeleton(person.clip.skeleton), len(frames))
     given, origin = np.zeros(poses.state.shape, bool), np.zeros(poses.state.shape, np.uint8)
-    place = {str(joint_id): index for index, joint_id in enumerate(person.clip.skeleton.joint_ids)}
+    place = {str(joint_id): index for index, joint_id in enumerate(person.clip.joint_ids)}
     here = ~ranges.mask(away(person), frames)
     points = [
         (frame - frames.start, place[joint], x, y, state, ORIGINS[came_from])
@@ -134,13 +141,16 @@ def machine_values(session: Session, person: Person, frames: range, layers: Coll
     source = np.full(poses.state.shape, NONE, np.uint8)
     here = ~ranges.mask(away(person), frames)
     runs = runs_of(session, person)
-    for name in LAYERS:
+    for name in reversed(LAYERS):
         if name in layers and name in runs:
             layer, said = read_layer(session, person, runs[name], frames)
-            taken = said & here[:, None] & ~rejected(person, name, frames)
+            offered = said & here[:, None] & ~rejected(person, name, frames)
+            taken = offered & (source == NONE)
             _lay_over(poses, layer, taken)
             source[taken] = ORIGINS[name]
-            np.copyto(poses.part_size, layer.part_size, where=np.isfinite(layer.part_size) & taken.any(axis=1))
+            np.copyto(poses.part_size, layer.part_size, where=np.isnan(poses.part_size) & offered.any(axis=1))
+            if (source[here] != NONE).all() and not np.isnan(poses.part_size[here]).any():
+                break  # the weaker layers have nothing to add
     return Values(poses, source)
 
 

@@ -7,7 +7,9 @@ from sqlalchemy.orm import Session
 
 from posecore.metrics.agreement import agreement
 from posecore.poses import ABSENT, Poses
+from posecore.skeleton import Skeleton
 from webapp.store.clips import people_of
+from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, Person
 from webapp.store.values import PLACED, human_labels
 
@@ -15,10 +17,13 @@ _WORST_SHOWN = 10
 
 
 def agreement_of(session: Session, first: ClipRow, second: ClipRow) -> dict[str, Any]:
+    """On the joints that both have, since the skeleton of either can be switched."""
+    whole, other = as_skeleton(first.skeleton), as_skeleton(second.skeleton)
+    shared = whole.subset([at for at, joint in enumerate(whole.joints) if other.index(joint) is not None], whole.name)
     people = [people_of(session, clip) for clip in (first, second)]
-    if not all(people):
+    if not (all(people) and shared.joints):
         return {"oks": None, "poses": 0, "unpaired": 0, "unmoved": 0.0, "joints": [], "worst": []}
-    ours, theirs = ([_reviewed(session, person) for person in side] for side in people)
+    ours, theirs = ([_reviewed(session, person, shared) for person in side] for side in people)
     found = agreement([poses for poses, _ in ours], [poses for poses, _ in theirs])
     pairs = list(zip(found.frame.tolist(), found.people.tolist(), strict=True))
     compared, oks = ~np.isnan(found.similarity), found.oks
@@ -31,7 +36,7 @@ def agreement_of(session: Session, first: ClipRow, second: ClipRow) -> dict[str,
         "unmoved": round(unmoved / max(int(compared.sum()), 1), 4),
         "joints": [
             {"name": name, "oks": round(float(np.nanmean(found.similarity[:, place])), 4)}
-            for place, (_, name) in enumerate(first.skeleton.joints)
+            for place, name in enumerate(shared.joints)
             if compared[:, place].any()
         ],
         "worst": [
@@ -45,9 +50,9 @@ def agreement_of(session: Session, first: ClipRow, second: ClipRow) -> dict[str,
     }
 
 
-def _reviewed(session: Session, person: Person) -> tuple[Poses, np.ndarray]:
-    """Their poses whose joints are all a human's, and (frames, joints) which points were accepted unmoved."""
+def _reviewed(session: Session, person: Person, shared: Skeleton) -> tuple[Poses, np.ndarray]:
+    """Their reviewed poses on those joints, and (frames, joints) which points were accepted unmoved."""
     labels = human_labels(session, person, range(person.clip.frames))
-    partial = ~labels.given.all(axis=1)
-    labels.poses.xy[partial], labels.poses.state[partial] = np.nan, ABSENT
-    return labels.poses, (labels.origin != PLACED) & (labels.poses.state != ABSENT)
+    poses = labels.reviewed.as_skeleton(shared)
+    origin = labels.origin[:, [labels.poses.skeleton.index(joint) for joint in shared.joints]]
+    return poses, (origin != PLACED) & (poses.state != ABSENT)

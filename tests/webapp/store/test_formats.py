@@ -71,7 +71,9 @@ def test_a_project_of_each_format_opens_whole_and_work_goes_on(version, database
         api = logged_in(project)
         for path, then in json.loads((tmp_path / "shown.json").read_text()).items():
             assert_still_there(then, api.client.get(f"/api{path}").json, path)
-        clip = ClipApi(api, 1)
+        clip, counted = ClipApi(api, 1), api.get("/exports/choices")["totals"]
+        there = sum(clip.shown(person).state.any(axis=1).sum() for person in clip.people())
+        assert counted == {"clips": 1, "human": 2, "reviewed": 3, "all": there}
         assert api.client.get(f"/api{clip.path}/frames/23.jpg").status_code == 200
         assert api.client.get("/api/exports/3.zip").status_code == 200
         clip.edit("redo")

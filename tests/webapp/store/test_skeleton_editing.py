@@ -32,7 +32,7 @@ def test_mirror_pairs_follow_the_names(api):
     joints = [{"name": name} for name in ("right_paw", "nose", "Left Paw")]
     made = api.post("/skeletons", name="dog", joints=joints, bones=[[0, 1], [1, 0], [1, 2]])
     assert made["mirror_pairs"] == [[2, 0]] and len(made["bones"]) == 2
-    assert made in api.get("/project")["skeletons"]
+    assert made | {"clips": 0} in api.get("/project")["skeletons"]
 
 
 @pytest.mark.parametrize(

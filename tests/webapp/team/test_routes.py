@@ -53,6 +53,7 @@ CALLS = {
     "clips.project": Call("second"),
     "clips.define_skeleton": Call("admin", {"name": "dot", "joints": [{"name": "middle"}]}),
     "clips.clip_state": Call("first"),
+    "clips.clip_neighbours": Call("first"),
     "edits.make_edit": Call("first", {"operation": {"type": "add_person"}}),
     "edits.prepare": Call("first", {"person": 2, "frame": 0}),
     "edits.history": Call("first"),

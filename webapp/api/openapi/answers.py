@@ -77,6 +77,7 @@ class Clip(BaseModel):
     last_frame: int
     edited_at: float | None
     skeleton: str
+    noun: Literal["person", "subject"] = Field(description="What to call those in it, by its skeleton.")
     doubt: float = Field(description="How many joints are expected to be wrong.")
     assignment: Assignment | None
 
@@ -84,7 +85,7 @@ class Clip(BaseModel):
 class ClipCounts(BaseModel):
     kept: int
     binned: int
-    found: int = Field(description="How many match `search` and `bin`.")
+    found: int = Field(description="How many match the query, whatever its `limit`.")
 
 
 class NamedClip(BaseModel):
@@ -92,12 +93,21 @@ class NamedClip(BaseModel):
     name: str
 
 
+class UsedSkeleton(Skeleton):
+    clips: int = Field(description="How many of the caller's clips have it.")
+
+
+class Neighbours(BaseModel):
+    older: int | None
+    newer: int | None
+
+
 class Project(BaseModel):
     name: str
     clips: list[Clip]
     counts: ClipCounts
     latest: NamedClip | None = Field(description="The caller's clip that was edited last.")
-    skeletons: list[Skeleton]
+    skeletons: list[UsedSkeleton]
     jobs: list[Job]
 
 
@@ -107,11 +117,29 @@ class Run(BaseModel):
     from_labels: bool
 
 
+class LayerValues(BaseModel):
+    xy: list[list[Place]]
+    rejected: list[list[bool]]
+    parts: list[list[Place]]
+    part_size: list[float | None]
+
+
+class Values(BaseModel):
+    """Each by frame, then by joint."""
+
+    xy: list[list[Place]]
+    state: list[list[Literal[0, 1, 2]]]
+    score: list[list[float]]
+    source: list[list[int]] = Field(description="Places in `sources`.")
+    layers: dict[Layer, LayerValues]
+
+
 class Block(BaseModel):
     block: int
     version: int
     marks: str = Field(description="A digit a frame: 0 no pose, 1 the machine's, 2 partly fixed, 3 accepted, 4 fixed.")
     doubts: list[int] = Field(description="Expected wrong joints in each frame, in tenths.")
+    poses: Values | None = Field(None, description="Only for the `blocks` that were asked for.")
 
 
 class Person(BaseModel):
@@ -140,23 +168,6 @@ class ClipState(Clip):
 
 class Times(BaseModel):
     times: list[float]
-
-
-class LayerValues(BaseModel):
-    xy: list[list[Place]]
-    rejected: list[list[bool]]
-    parts: list[list[Place]]
-    part_size: list[float | None]
-
-
-class Values(BaseModel):
-    """Each by frame, then by joint."""
-
-    xy: list[list[Place]]
-    state: list[list[Literal[0, 1, 2]]]
-    score: list[list[float]]
-    source: list[list[int]] = Field(description="Places in `sources`.")
-    layers: dict[Layer, LayerValues]
 
 
 class Poses(BaseModel):
@@ -224,6 +235,11 @@ class ExportChoices(BaseModel):
     formats: dict[str, str]
     skeletons: list[str]
     clips: list[PoseCounts]
+    found: int = Field(description="How many match the query, whatever its `limit`.")
+    totals: dict[Literal["clips", "human", "reviewed", "all"], int] = Field(
+        description="Whatever `search` and `limit`."
+    )
+    approved_clips: int
 
 
 class Upload(BaseModel):

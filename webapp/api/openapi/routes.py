@@ -26,6 +26,7 @@ ANSWERS: dict[str, tuple[int, type[BaseModel] | Files]] = {
     "clips.project": (200, answers.Project),
     "clips.define_skeleton": (200, answers.Skeleton),
     "clips.clip_state": (200, answers.ClipState),
+    "clips.clip_neighbours": (200, answers.Neighbours),
     "edits.make_edit": (200, answers.Receipt),
     "edits.prepare": _NOTHING,
     "edits.history": (200, answers.History),

@@ -87,15 +87,19 @@ class AssignedClip(Assignment, Progress):
     name: str
     blind_pass_of: int | None
     edited_at: float | None
+    first_edited_at: float | None = Field(description="For a blind pass, and to a reviewer: its clip's `edited_at`.")
 
 
 class Member(User, Progress):
     statuses: dict[Status, int] = Field(description="How many of their clips have each.")
-    clips: list[AssignedClip]
+    edited_at: float | None
+    clips: list[AssignedClip] = Field(description="Empty with a `limit`.")
 
 
 class Team(BaseModel):
     people: list[Member]
+    clips: list[AssignedClip] = Field(description="Empty without a `limit`.")
+    found: int = Field(description="How many clips have the `status`, whatever the `limit`.")
 
 
 class JointAgreement(BaseModel):

@@ -15,6 +15,7 @@ from webapp.cli.terminal import progress_bar
 @click.option("-o", "--out", type=click.Path(path_type=Path), help="A new folder, or a .zip.")
 @data_options.to
 @click.option("--clip", "wanted", multiple=True, help="A clip's name or id; may be repeated.  [default: all]")
+@click.option("--approved", is_flag=True, help="Only clips that a reviewer has approved.")
 @click.option(
     "--frames",
     type=click.Choice(["human", "reviewed", "all"]),
@@ -39,8 +40,7 @@ def command(
 ) -> None:
     """Write a project's poses as a data set, with their frames and a manifest."""
     from webapp.actions.clip_names import clips_called
-    from webapp.actions.export import count_poses
-    from webapp.actions.export_request import ExportRequest, chosen_clips
+    from webapp.actions.export_request import ExportRequest, chosen_clips, count_poses
     from webapp.jobs.exporting import export_settled
     from webapp.store.clips import all_clips
     from webapp.store.project import Project
@@ -54,7 +54,7 @@ def command(
             if count or not out:
                 click.echo(f"{'id':>5}{'human':>10}{'reviewed':>10}{'all':>10}  clip")
                 for clip in chosen_clips(session, request):
-                    counts = "".join(f"{poses:10,}" for poses in count_poses(session, clip).values())
+                    counts = "".join(f"{poses:10,}" for poses in count_poses(clip).values())
                     click.echo(f"{clip.id:5}{counts}  {clip.name}")
                 return
         with progress_bar("Exporting") as progress:

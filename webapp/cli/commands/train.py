@@ -97,7 +97,8 @@ def tcdbn(clips: tuple[Path, ...], motion: Path | None, model: Path | None, out:
     from posecore.files import replacing
     from posecore.train.tcdbn import train_dynamics
     from posecore.train.tcdbn_material import labelled_clips, read_motion
-    from webapp.cli.reviewed import is_project, reviewed_clips
+    from webapp.cli.reviewed import reviewed_clips
+    from webapp.store.project import is_project
 
     options.refuse_to_replace(out, *clips, motion, model)
     detector, motions = detectors.load(model), read_motion(motion) if motion else ()
