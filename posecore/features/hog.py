@@ -34,7 +34,7 @@ def hog(image: np.ndarray, cell: int, padding: int = 0) -> np.ndarray:
 
 
 def typical_cells() -> np.ndarray:
-    """(cells, 32) that vary together as those of real pictures do: of blocks and blurs of all sizes, and the outside."""
+    """(cells, 32) that vary together as in real pictures: of blocks and blurs of all sizes, and of the outside."""
     random, sides = np.random.default_rng(0), (5, 9, 17, 40, 80)
     layers = [
         cv2.resize(random.random((n, n, 3)), (160, 160), interpolation=cv2.INTER_NEAREST if n < 20 else cv2.INTER_CUBIC)
