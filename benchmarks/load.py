@@ -24,11 +24,8 @@ import numpy as np
 import psutil
 from page_projects import Film
 from servers import Caller, Server, eventually
-from team_projects import add_team, make_project
+from team_projects import add_team, label_file, make_project
 from video import show
-
-from posecore.formats.coco import write_coco
-from posecore.poses import PoseSet
 
 FILM = Film(720, 250)
 BEAT_SECONDS, DRAG_SECONDS, WARM_UP_BEATS = 0.5, 0.2, 4
@@ -128,20 +125,11 @@ def import_labels(admin: Caller, clip: int, file: Path) -> None:
     print(f"imported {done['read']['poses']:,} poses meanwhile, in {time.perf_counter() - began:.1f} s")
 
 
-def label_file(folder: Path, poses: int) -> Path:
-    """As many people as it takes."""
-    track = FILM.truth(1)
-    track.xy[:] = track.xy.round(2)
-    tracks = dict.fromkeys(range(1, poses // FILM.frames + 1), track)
-    write_coco(PoseSet.from_tracks(track.skeleton, tracks, FILM.frames, FILM.width, FILM.height), folder / "poses.json")
-    return folder / "poses.json"
-
-
 def measure(folder: Path, arguments: argparse.Namespace, traffic: str) -> None:
     count, beats = arguments.labellers, WARM_UP_BEATS + round(arguments.seconds / BEAT_SECONDS)
     project = make_project(folder, FILM, count + 2).rename(folder / traffic)
     token, tokens = add_team(project, count)
-    file = arguments.import_poses and label_file(folder, arguments.import_poses)
+    file = arguments.import_poses and label_file(folder, FILM, arguments.import_poses)
     with (
         Server(project) as server,
         closing(Caller(server.port, token)) as admin,

@@ -106,6 +106,14 @@ class Server:
                 found += [child] * (lane in child.cmdline())
         return found
 
+    def megabytes(self) -> float:
+        """What it holds now, with all its workers."""
+        total = 0
+        for process in [parent := psutil.Process(self.process.pid), *parent.children()]:
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_info().rss
+        return total / 1e6
+
     def __enter__(self) -> Self:
         return self
 

@@ -1,4 +1,4 @@
-"""The projects that load.py and scale.py serve: one clip in mid-work, and as many copies of it as are wanted."""
+"""The projects that the server's benchmarks use: one clip in mid-work, and as many copies of it as are wanted."""
 
 import os
 import shutil
@@ -9,6 +9,8 @@ from page_projects import STRIDE, Film, imported
 from sqlalchemy import ColumnElement, String, Table, cast, insert, literal, select
 from sqlalchemy.orm import Session
 
+from posecore.formats.coco import write_coco
+from posecore.poses import PoseSet
 from webapp.store import jobs, log, team_accounts, team_work
 from webapp.store.layers import save_layer
 from webapp.store.project import Project
@@ -82,3 +84,12 @@ def add_team(folder: Path, labellers: int) -> tuple[str, list[str]]:
             team_work.assign(session, clip, team[place % labellers], admin.name)
         tokens = [team_accounts.new_token(session, user, "benchmark")[1] for user in (admin, *team)]
     return tokens[0], tokens[1:]
+
+
+def label_file(folder: Path, film: Film, poses: int) -> Path:
+    """A COCO file with so many poses on the film, of as many people as that takes."""
+    track = film.truth(1)
+    track.xy[:] = track.xy.round(2)
+    tracks = {number: track[: poses - start] for number, start in enumerate(range(0, poses, film.frames), 1)}
+    write_coco(PoseSet.from_tracks(track.skeleton, tracks, film.frames, film.width, film.height), folder / "poses.json")
+    return folder / "poses.json"

@@ -1,5 +1,6 @@
-"""Python's own pauses, in the processes that a labeller waits for."""
+"""Python's own pauses and memory, in processes that live long."""
 
+import ctypes
 import gc
 import sys
 
@@ -11,3 +12,10 @@ def keep_pauses_short() -> None:
     gc.set_threshold(20_000)
     # A save gives up the GIL at each of its queries, and would wait 5 ms each time for a thread that is computing.
     sys.setswitchinterval(0.001)
+
+
+def release_memory() -> None:
+    """Call when a piece of work is over. Unless it is asked, glibc keeps most of what was freed."""
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

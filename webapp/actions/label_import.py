@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -15,13 +15,14 @@ from posecore.formats.placing import Placing, Target, joint_targets, placed
 from posecore.formats.reading import read_labels
 from posecore.formats.text import no_cycle_collection
 from posecore.poses import ABSENT, Poses, torso_sizes
+from posecore.progress import Progress, between, no_progress
 from posecore.video import StoredClip
 from webapp.actions.import_request import ImportRequest
 from webapp.store import log
 from webapp.store.changes import Change
 from webapp.store.clips import people_of
 from webapp.store.imported import Arrival, label_changes, label_points, prediction_changes
-from webapp.store.long_edits import LongEdit, take_back_unfinished
+from webapp.store.long_edits import POSES_A_PART, LongEdit, take_back_unfinished
 from webapp.store.people_operations import newcomer
 from webapp.store.project import Project
 from webapp.store.skeletons import as_skeleton
@@ -32,9 +33,10 @@ MAX_PEOPLE = 200
 _MAX_COORDINATE = 1e6
 _SAME_PERSON = 0.6
 """Two tracks are one person's if their joints are typically within this many torsos of each other."""
-_POSES_A_TURN = 256
 _PREDICTIONS_A_LABEL = 20
 """How many predicted poses are stored in the time of one labelled one."""
+_READ_OF_PREVIEW, _READ_OF_IMPORT = 0.6, 0.15
+"""About what share of the time goes to reading a large file."""
 
 _Step = tuple[int, Arrival | None]
 """A track, and some of its labels; or None for all its predictions."""
@@ -49,6 +51,17 @@ class LabelImport:
     path: Path
     name: str
     request: ImportRequest
+    progress: Progress = no_progress
+
+    @classmethod
+    def of_upload(
+        cls, project: Project, clip_id: int, upload: str, request: ImportRequest, progress: Progress = no_progress
+    ) -> Self:
+        if not (files := project.uploaded_files(upload)):
+            raise InputError("No file was uploaded")
+        if len(files) == 1:
+            return cls(project, clip_id, files[0], files[0].name, request, progress)
+        return cls(project, clip_id, files[0].parent, f"{files[0].name} and {len(files) - 1} more", request, progress)
 
     def __post_init__(self) -> None:
         self._shown: dict[str, Any] = {"question": None}
@@ -62,24 +75,28 @@ class LabelImport:
     def preview(self) -> dict[str, Any]:
         """What `apply` would do. With a `question`, it holds only what could be worked out before that came up."""
         try:
-            arrivals = self._arrivals()
+            arrivals = self._arrivals(between(self.progress, 0, _READ_OF_PREVIEW))
         except Unclear as asked:
             return self._shown | {"question": {"option": asked.option, "message": str(asked), "choices": asked.choices}}
         with self.project.read() as session:
             clip = session.get_one(ClipRow, self.clip_id)
-            for track, person in self._plan(session, clip, arrivals).items():
-                for piece in arrivals[track].labelled_pieces(_POSES_A_TURN):
-                    self._points(session, clip, person, piece, "")
+            chosen = self._plan(session, clip, arrivals)
+            pieces = [
+                (chosen[track], piece) for track in chosen for piece in arrivals[track].labelled_pieces(POSES_A_PART)
+            ]
+            for done, (person, piece) in enumerate(pieces):
+                between(self.progress, _READ_OF_PREVIEW, 1)(done, len(pieces))
+                self._points(session, clip, person, piece, "")
         return self._shown
 
     @no_cycle_collection()
-    def apply(self, author: str) -> tuple[Edit | None, dict[str, Any]]:
+    def apply(self, author: str, key: str | None = None) -> tuple[Edit | None, dict[str, Any]]:
         """Make the edit; None if the clip has all of it already. Also returns the preview of what was done."""
-        arrivals = self._arrivals()
+        arrivals = self._arrivals(between(self.progress, 0, _READ_OF_IMPORT))
         take_back_unfinished(self.project, self.clip_id)  # or its labels would count as there, and later go
         with self.project.read() as session:
             chosen = self._plan(session, session.get_one(ClipRow, self.clip_id), arrivals)
-        sender = log.Sender(author, "import", secrets.token_hex(16))
+        sender = log.Sender(author, "import", key or secrets.token_hex(16))
         ids = {track: person.id for track, person in chosen.items() if person}
         joining: list[Change] = []  # new people stay out of sight until the end
 
@@ -101,7 +118,8 @@ class LabelImport:
 
         *parts, last = _turns({track: arrivals[track] for track in chosen})
         with LongEdit(self.project, sender, f"Import {name_parts(self.name)[1]}") as edit:
-            for steps in parts:
+            for done, steps in enumerate(parts):
+                between(self.progress, _READ_OF_IMPORT, 1)(done, len(parts))
                 with self.project.write() as session:
                     clip = session.get_one(ClipRow, self.clip_id)
                     edit.add_part(session, clip, changes_of(session, clip, steps))
@@ -111,10 +129,10 @@ class LabelImport:
                 changes = changes_of(session, clip, last)
                 return edit.finish(session, clip, self._shown["frames"]["first"], joining + changes), self._shown
 
-    def _arrivals(self) -> dict[int, Arrival]:
+    def _arrivals(self, progress: Progress) -> dict[int, Arrival]:
         """The file's poses by track, on the clip's frames and joints."""
         request, target = self.request, self._target
-        data = read_labels(self.path, Hints(target.size, request.joints, skip_replaced=True), self.name)
+        data = read_labels(self.path, Hints(target.size, request.joints, skip_replaced=True), self.name, progress)
         self._shown |= {
             "format": data.kind,
             "read": {"poses": int(data.poses.present.sum()), "points": int((data.poses.state != ABSENT).sum())},
@@ -175,9 +193,9 @@ def _turns(arrivals: dict[int, Arrival]) -> Iterator[list[_Step]]:
     load = 0
     for track, arrival in arrivals.items():
         predictions = (None, len(arrival.frames) // _PREDICTIONS_A_LABEL)
-        pieces = ((piece, len(piece.frames)) for piece in arrival.labelled_pieces(_POSES_A_TURN))
+        pieces = ((piece, len(piece.frames)) for piece in arrival.labelled_pieces(POSES_A_PART))
         for piece, weight in (predictions, *pieces):
-            if steps and load + weight > _POSES_A_TURN:
+            if steps and load + weight > POSES_A_PART:
                 yield steps
                 steps, load = [], 0
             steps.append((track, piece))

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.orm import Session
 
 from webapp.api.poses import poses_shape
-from webapp.api.shapes import clip_shape, edit_shape, job_shape, skeleton_shape
+from webapp.api.shapes import clip_shape, job_shape, skeleton_shape
 from webapp.api.team import assigned_clips, team_state
 from webapp.context import author, listed_clips, load_clip, services, visible_jobs
 from webapp.store import log, ranges
@@ -126,8 +126,8 @@ def clip_state(clip_id: int, query: Since) -> dict[str, Any]:
             "people": [_person(session, person, query) for person in people_of(session, clip)],
             "jobs": [job_shape(job) for job in visible_jobs(session, clip)],
             **team_state(session, clip),
-            "undo": undo and edit_shape(undo),
-            "redo": redo and edit_shape(redo),
+            "undo": undo and undo.shown,
+            "redo": redo and redo.shown,
         }
 
 

@@ -9,12 +9,11 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
-from webapp.api.shapes import edit_shape
 from webapp.context import author, load_clip, services
 from webapp.store import log
 from webapp.store.inputs import Number, OnPerson, Strict, frames_in, person_in
-from webapp.store.long_edits import long_top, reverse_in_parts
-from webapp.store.operations import Operation
+from webapp.store.long_edits import commit_in_parts, is_long, long_top, reverse_in_parts
+from webapp.store.operations import Operation, is_slow_to_draft
 from webapp.store.tables import ClipRow
 from webapp.team.callers import caller
 from webapp.team.roles import allow
@@ -44,23 +43,29 @@ class Page(BaseModel):
 @blueprint.input(NewEdit, arg_name="body")
 def make_edit(clip_id: int, body: NewEdit) -> dict[str, Any]:
     """Make an edit. It is on disk when the answer comes. If its `kind` is `conflict`, it is kept but not applied."""
-    with services().project.write() as session:
+    project, operation = services().project, body.operation
+    sender, draft = log.Sender(author(), body.client, body.key, body.base), None
+    with project.write() as session:
         clip = load_clip(session, clip_id, even_deleted=True)
         if body.media not in (None, clip.media):
             abort(409, "This address now serves another project")
         edit = log.already_made(session, body.key)
         if edit and edit.clip_id != clip.id:
             raise InputError(f"{clip.name}: that `key` belongs to an edit of another clip")
-        sender = log.Sender(author(), body.client, body.key, body.base)
-        long = None if edit else long_top(session, clip, sender.author, body.operation.type)
-        if not (edit or long):
-            edit = log.commit(session, clip, sender, _permitted(body.operation, session, clip))
-    if long:
-        edit, clip = reverse_in_parts(services().project, long, sender, body.operation.type)
+        top = None if edit else long_top(session, clip, sender.author, operation.type)
+        long = not edit and is_slow_to_draft(operation)
+        if not (edit or top or long):
+            draft = _permitted(operation, session, clip)
+            if not (long := draft.kind == "edit" and is_long(draft.changes)):
+                edit = log.commit(session, clip, sender, draft)
+    if top:
+        edit, clip = reverse_in_parts(project, top, sender, operation.type)
+    elif long:
+        edit, clip = commit_in_parts(project, clip.id, sender, lambda *at: draft or _permitted(operation, *at))
     services().wake("live")
     if getattr(body.operation, "start", None):
         services().wake("poses")
-    return {"edit": edit and edit_shape(edit), "version": clip.version}
+    return {"edit": edit and edit.shown, "version": clip.version}
 
 
 def _permitted(operation: Operation, session: Session, clip: ClipRow) -> log.Draft:
@@ -92,4 +97,4 @@ def history(clip_id: int, query: Page) -> dict[str, Any]:
     """The log, from the newest entry or from just `before` a revision."""
     with services().project.read() as session:
         clip = load_clip(session, clip_id, even_deleted=True)
-        return {"edits": [edit_shape(edit) for edit in log.history(session, clip, query.before, query.limit)]}
+        return {"edits": [edit.shown for edit in log.history(session, clip, query.before, query.limit)]}

@@ -4,7 +4,7 @@ from typing import Any
 
 from webapp.store.models import noun
 from webapp.store.skeletons import as_skeleton
-from webapp.store.tables import ClipRow, Edit, Job, SkeletonRow
+from webapp.store.tables import ClipRow, Job, SkeletonRow
 from webapp.store.team_tables import Assignment, Comment, Credential, User
 
 
@@ -27,10 +27,6 @@ def skeleton_shape(row: SkeletonRow, of: ClipRow | None = None) -> dict[str, Any
 
 def job_shape(job: Job) -> dict[str, Any]:
     return _columns(job, "id kind caption status progress error result") | {"clip": job.clip_id}
-
-
-def edit_shape(edit: Edit) -> dict[str, Any]:
-    return _columns(edit, "revision kind caption frame author created_at")
 
 
 def user_shape(user: User) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def relink(clip_id: int, upload: str) -> Answer:
     """Give a clip its video back from an upload. The job fails, and changes nothing, if that is another video."""
     with services().project.write() as session:
         clip = load_clip(session, clip_id, even_deleted=True)
-        if not any(upload_folder(upload).iterdir()):
+        if not services().project.uploaded_files(upload_folder(upload).name):
             raise InputError(f"{clip.name}: no file was uploaded")
         job = jobs.enqueue(session, "relink", f"Relinking {clip.name}", {"upload": upload}, clip)
     return started(job)

@@ -72,7 +72,7 @@ def drop_upload(upload: str) -> dict[str, Any]:
 @blueprint.input(NewClip, arg_name="body")
 def finish_upload(upload: str, body: NewClip) -> Answer:
     """Make a clip of an upload. The job's result names it."""
-    if not any(upload_folder(upload).iterdir()):
+    if not services().project.uploaded_files(upload_folder(upload).name):
         raise InputError(f"{body.name}: no file was uploaded")
     return _import(body, upload=upload)
 

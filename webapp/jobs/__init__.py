@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 LANES = {
     "files": ("relink", "import", "export", "purge"),
+    "labels": ("labels", "preview"),
     "poses": ("find", "track", "correct", "propagate", "score"),
     "models": ("download", "learn"),
     "live": (),
@@ -15,6 +16,8 @@ CLUSTER_KINDS = tuple(kind for kinds in LANES.values() for kind in kinds if kind
 """What a cluster takes over. A download must reach the server's own cache."""
 CHECK_SECONDS = 1.0
 """How often the queue is looked at, for work that another process added."""
+IDLE_SECONDS = {"files": 20, "labels": 20, "poses": 120, "models": 5}
+"""A worker with no job for so long ends, which alone gives all of its memory back. `live` stays, for the next edit."""
 DATABASE_VARIABLE = "POSEMEND_WORKER_DATABASE"
 """How a worker learns the database's URL. On its command line, every user could read the password."""
 

@@ -69,9 +69,10 @@ def run_import(project: Project, job: Job, progress: Progress) -> dict[str, Any]
             from posecore.sample import write_sample
 
             write_sample(upload / "sample.mp4")
-        if not _files_of(upload) and not project.media(media).exists():
+        if not (files := project.uploaded_files(media)) and not project.media(media).exists():
             raise InputError(f"{settings['name']}: its upload is gone; add it again")
-        return {"clip": add_clip(project, _source(upload), keep="move", progress=progress, media=media, **settings).id}
+        clip = add_clip(project, _source(files, upload), keep="move", progress=progress, media=media, **settings)
+        return {"clip": clip.id}
 
 
 def relink(project: Project, clip: ClipRow, source: Path, keep: Keep, progress: Progress) -> None:
@@ -89,8 +90,8 @@ def run_relink(project: Project, job: Job, progress: Progress) -> None:
     with project.read() as session:
         clip = session.get_one(ClipRow, job.clip_id)
     with _used_up(project.upload(job.settings["upload"])) as upload:
-        if _files_of(upload):
-            relink(project, clip, _source(upload), "move", progress)
+        if files := project.uploaded_files(upload.name):
+            relink(project, clip, _source(files, upload), "move", progress)
         else:  # all is well if it was a crash just after the move that had the job start over
             StoredClip(project.media(clip.media)).close()
 
@@ -106,9 +107,5 @@ def _used_up(upload: Path) -> Iterator[Path]:
     shutil.rmtree(upload, ignore_errors=True)
 
 
-def _files_of(upload: Path) -> list[Path]:
-    return list(upload.glob("[!.]*"))
-
-
-def _source(upload: Path) -> Path:
-    return files[0] if len(files := _files_of(upload)) == 1 else upload
+def _source(files: list[Path], upload: Path) -> Path:
+    return files[0] if len(files) == 1 else upload

@@ -19,7 +19,7 @@ from posecore.video import ClipCache
 from webapp.failures import explain
 from webapp.jobs import Inbox
 from webapp.jobs.preloading import Preloaded
-from webapp.pauses import keep_pauses_short
+from webapp.pauses import keep_pauses_short, release_memory
 from webapp.store import ranges
 from webapp.store.clips import people_of
 from webapp.store.layers import differing_rows, pause_propagation, save_propagated
@@ -34,6 +34,7 @@ _PAUSE_SECONDS = 0.7
 """How long after an edit the far frames wait, so that they are not in the way of the next edit's near ones."""
 _DRAG_SECONDS = 2.0
 """How long they wait for an edit that was announced."""
+_TRIM_SECONDS, _FORGET_SECONDS = 3, 120
 _PIECE = 60
 """Frames that are worked out and stored at a time."""
 _CROWD = 4
@@ -66,7 +67,9 @@ class Propagator:
         self._inputs: dict[int, _Inputs] = {}
 
     def close(self) -> None:
+        """Let go of all that is kept between edits. It can be used again."""
         self._videos.close()
+        self._preloaded, self._inputs = None, {}
 
     def prepare(self, person_id: int, frame: int, progress: Progress = no_progress) -> None:
         """Read all that the first `step` after an edit of this frame will need."""
@@ -207,11 +210,21 @@ def serve_edits(project: Project, inbox: Inbox) -> None:
                 with suppress(InputError, OSError, NoResultFound):  # the edit's own step will report it
                     propagator.prepare(person_id, frame, _give_way(project, inbox, None))
             elif person is None or person.stale_since is None:
-                inbox.woken.wait()
+                _rest(inbox, propagator)
             elif 0 < (wait := max(person.stale_since + _PAUSE_SECONDS, expected_until) - time.time()) <= _DRAG_SECONDS:
                 inbox.woken.wait(wait)
             else:
                 _step(project, propagator, person, _give_way(project, inbox, person))
+
+
+def _rest(inbox: Inbox, propagator: Propagator) -> None:
+    """Wait to be woken, and hold less memory the longer that takes."""
+    if not inbox.woken.wait(_TRIM_SECONDS):
+        release_memory()
+        if not inbox.woken.wait(_FORGET_SECONDS):
+            propagator.close()
+            release_memory()
+            inbox.woken.wait()
 
 
 def _step(project: Project, propagator: Propagator, person: Person, progress: Progress) -> None:

@@ -21,6 +21,8 @@ from webapp.store.tables import Job
 _TASKS = {
     "import": "importing.run_import",
     "relink": "importing.run_relink",
+    "preview": "label_files.run_preview",
+    "labels": "label_files.run_labels",
     "export": "exporting.run_export",
     "purge": "purging.run_purge",
     "find": "tracking.run_find",

@@ -83,6 +83,8 @@ class Supervisor:
         with self._lock:
             if self._stopping.is_set():
                 return
+            if lane in self._workers and self._workers[lane].poll() == 0:  # it had been idle
+                self._workers.pop(lane).communicate()
             if lane not in self._workers:
                 self._workers[lane] = self._new_worker(lane)
             if pipe := self._workers[lane].stdin:
@@ -125,7 +127,7 @@ class Supervisor:
 
     def _bury_the_dead(self) -> None:
         for lane, worker in list(self._workers.items()):
-            if worker.poll() is None:
+            if worker.poll() in (None, 0):
                 continue
             error = f"Its worker stopped unexpectedly (exit status {worker.returncode}), perhaps for lack of memory"
             own = Job.kind.in_(self._lanes[lane])

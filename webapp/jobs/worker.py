@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 from webapp.failures import Complaint
-from webapp.jobs import CHECK_SECONDS, DATABASE_VARIABLE, Inbox
+from webapp.jobs import CHECK_SECONDS, DATABASE_VARIABLE, IDLE_SECONDS, Inbox
+from webapp.pauses import release_memory
 
 
 def main(folder: str, lane: str, *kinds: str) -> None:
@@ -32,9 +33,11 @@ def main(folder: str, lane: str, *kinds: str) -> None:
                 else:
                     from webapp.jobs.running import run_waiting
 
-                    inbox.woken.wait()
+                    if not inbox.woken.wait(IDLE_SECONDS[lane]):
+                        os._exit(0)  # as in `_listen`; the server starts another when there is work
                     inbox.woken.clear()
                     run_waiting(project, kinds)
+                    release_memory()
             except OperationalError as error:  # the disk is full, or the database is away
                 complaint.make(error)
                 time.sleep(CHECK_SECONDS)

@@ -11,7 +11,7 @@ The log stores them as they are, so these shapes are part of the project format.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -60,13 +60,18 @@ def _displaces(change: Change, person: int, frame: int) -> bool:
 def perform(session: Session, clip: ClipRow, changes: Sequence[Change]) -> list[Change]:
     """Make the changes, bring up to date all that follows from them, and return them as they were made."""
     made = []
-    # An exchange moves what the changes around it refer to, so those on each side of it are made apart.
-    for exchanges, group in groupby(changes, key=lambda change: change["what"] == "exchange"):
-        stage = list(group)
-        if stage := stage if exchanges else rebase(session, clip, _net_effect(stage)):
+    for stage in stages(changes):
+        if stage := rebase(session, clip, stage):
             _apply(session, clip, stage)
             made += stage
     return made
+
+
+def stages(changes: Iterable[Change]) -> Iterator[list[Change]]:
+    """Lists that can each be made at once. An exchange moves what the changes around it refer to, so it is alone."""
+    for exchanges, group in groupby(changes, key=lambda change: change["what"] == "exchange"):
+        stage = list(group)
+        yield from ([change] for change in stage) if exchanges else [_net_effect(stage)]
 
 
 def _net_effect(changes: Iterable[Change]) -> list[Change]:

@@ -39,6 +39,8 @@ class _Stage:
 
 def without_detours(made: Sequence[Change]) -> list[Change]:
     """Changes with the same outcome, less each exchange that is made twice with nothing lasting between."""
+    if all(change["what"] != "exchange" for change in made):
+        return list(made)
     stages = [_Stage(None)]
     for change in made:
         last = stages[-1]

@@ -111,7 +111,8 @@ def retry(job: Job) -> None:
 
 def needed_uploads(session: Session) -> set[str]:
     """The uploads that a job is yet to read, or may be retried on."""
-    unfinished = select(Job.settings).where(Job.status.in_((*ACTIVE, "failed")), Job.kind.in_(("import", "relink")))
+    reading = Job.kind.in_(("import", "relink", "labels"))
+    unfinished = select(Job.settings).where(Job.status.in_((*ACTIVE, "failed")), reading)
     return {settings["upload"] for settings in session.scalars(unfinished.where(~Job.dismissed))}
 
 

@@ -6,21 +6,26 @@ and the edit's own row comes last. Parts without that row are taken back, so in 
 
 import threading
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Self
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, aliased
 
 from posecore.errors import InputError
-from webapp.store import log
-from webapp.store.changes import Change, perform, rebase, reverse
+from webapp.store import log, ranges
+from webapp.store.changes import Change, perform, rebase, reverse, stages
 from webapp.store.project import Project
 from webapp.store.tables import ClipRow, Edit
 from webapp.store.team_work import note_edit
 
-_one_reversal = threading.Lock()
-"""A page that is reloaded sends its undo again, and that must wait for the first."""
+POSES_A_PART = 256
+_EXCHANGED_A_PART = 2048
+"""Frames. Most hold no label, and the rest are only moved."""
+_one_a_clip: dict[int, threading.Lock] = defaultdict(threading.Lock)
+"""A page that is reloaded sends its edit again, and that must wait for the first."""
 
 
 class LongEdit:
@@ -63,6 +68,52 @@ class LongEdit:
             )
 
 
+def parts_of(changes: Sequence[Change]) -> list[list[Change]]:
+    """The same outcome, in lots that each hold the write lock for a moment."""
+    parts = []
+    for stage in stages(changes):
+        if stage[0]["what"] == "exchange":
+            frames = stage[0]["ranges"]
+            for start in range(frames[0][0], frames[-1][1] + 1, _EXCHANGED_A_PART):
+                if some := ranges.common(frames, [[start, start + _EXCHANGED_A_PART - 1]]):
+                    parts.append([stage[0] | {"ranges": some}])
+        else:
+            stage.sort(key=lambda change: (change.get("person", 0), change.get("frame", -1)))
+            parts += [stage[start : start + POSES_A_PART] for start in range(0, len(stage), POSES_A_PART)]
+    return parts
+
+
+def is_long(changes: Sequence[Change]) -> bool:
+    exchanged = (last + 1 - first for c in changes if c["what"] == "exchange" for first, last in c["ranges"])
+    return len(changes) > POSES_A_PART or sum(exchanged) > _EXCHANGED_A_PART
+
+
+def commit_in_parts(
+    project: Project, clip_id: int, sender: log.Sender, draw_up: Callable[[Session, ClipRow], log.Draft]
+) -> tuple[Edit | None, ClipRow]:
+    """As `log.commit`, for an edit that may be long. It is drawn up from one state, while nobody waits for that."""
+    with _one_a_clip[clip_id]:
+        _take_back(project, sender.key)  # an earlier try, which a full disk may have stopped
+        with project.read() as session:
+            clip = session.get_one(ClipRow, clip_id)
+            if made := log.already_made(session, sender.key):
+                return made, clip
+            draft = draw_up(session, clip)
+            if (
+                sender.base is None
+            ):  # a click that comes from now on is newer than this edit, and must not be overwritten
+                sender = replace(sender, base=log.latest_revision(session, clip))
+            at_once = not is_long(draft.changes) or log.overwrites_unseen(session, clip, sender, draft.changes)
+        with LongEdit(project, sender, draft.caption) as edit:
+            for part in () if at_once else parts_of(draft.changes):
+                with project.write() as session:
+                    edit.add_part(session, session.get_one(ClipRow, clip_id), part)
+                project.give_way()
+            with project.write() as session:
+                clip = session.get_one(ClipRow, clip_id)
+                return edit.finish(session, clip, draft.frame, draft.changes if at_once else []), clip
+
+
 def long_top(session: Session, clip: ClipRow, author: str, kind: str) -> Edit | None:
     """The edit that this kind of operation would reverse, if that is an `undo` or `redo` of a long one."""
     if kind not in ("undo", "redo"):
@@ -80,7 +131,7 @@ def reverse_in_parts(project: Project, top: Edit, sender: log.Sender, kind: str)
             raise InputError(f"{clip.name}: you made another edit meanwhile, so the {kind} was broken off")
         return clip
 
-    with _one_reversal, LongEdit(project, sender, top.caption, kind) as edit:
+    with _one_a_clip[top.clip_id], LongEdit(project, sender, top.caption, kind) as edit:
         with project.read() as session:
             if made := log.already_made(session, sender.key):
                 return made, session.get_one(ClipRow, top.clip_id)

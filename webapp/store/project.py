@@ -105,6 +105,10 @@ class Project:
     def upload(self, name: str) -> Path:
         return self._entry("uploads", name)
 
+    def uploaded_files(self, name: str) -> list[Path]:
+        """Those that have arrived whole."""
+        return sorted(self.upload(name).glob("[!.]*"))
+
     def _entry(self, folder: str, name: str) -> Path:
         """The name comes from the database, which may be a stranger's, and what it leads to may get deleted."""
         if name in ("", "..") or Path(name).name != name:

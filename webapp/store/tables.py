@@ -216,6 +216,11 @@ class Edit(Base):
     """The top of the other stack after this edit."""
     created_at: Mapped[float] = mapped_column(default=time.time)
 
+    @property
+    def shown(self) -> dict[str, Any]:
+        """What a user is told of it."""
+        return {name: getattr(self, name) for name in ("revision", "kind", "caption", "frame", "author", "created_at")}
+
 
 class Job(Base):
     __tablename__ = "jobs"

@@ -10,7 +10,10 @@ from posecore.formats.dataset import IMPORTED, PLACED, UNKNOWN, Picture, assembl
 from posecore.skeleton import BODY14, COCO17, Skeleton
 from tests.posecore.formats.making import SLP, written
 from tests.webapp.making import ELBOW, WRIST, ClipApi, add_video, flat_track
+from webapp.actions.import_request import ImportRequest
+from webapp.actions.label_import import LabelImport
 from webapp.cli import main
+from webapp.store.tables import Job
 
 SIZE = 128, 64
 
@@ -225,3 +228,29 @@ def test_the_command_previews_asks_and_imports(project, clip, tmp_path):
     assert clip.history() == []
     assert "Track 1 goes to person 1" in run("--clip", "numbered.mp4", "--as", "labels", "--person", "1=1")
     assert frames_with(clip, "placed") == [3, 70]
+
+
+def test_as_jobs_they_give_the_same_answers_and_import_once(api, clip, upload):
+    sent = upload(poses(x=(40, 80)))
+    job = api.post(f"{sent.path}/preview?job=true")
+    assert not api.get("/project")["jobs"] and api.finish(job)["result"] == sent.preview()
+    api.client.delete(f"/api/jobs/{job['id']}")
+    job = api.finish(api.post(f"{sent.path}?job=true", people={"1": "new"}))
+    assert (job["result"]["labels"], job["result"]["edit"]) == (56, clip.history()[0])
+    with api.project.write() as session:  # as if its worker had died just after the edit
+        session.get_one(Job, job["id"]).status = "queued"
+    assert api.finish(job)["result"]["edit"] == job["result"]["edit"] and len(clip.history()) == 1
+    assert not list(api.project.folder.glob("uploads/*"))
+
+
+def test_progress_rises_and_cancelling_takes_the_import_back(api, clip, tmp_path, monkeypatch):
+    def cancel_half_way(done, total):
+        shares.append(done / total)
+        if shares[-1] > 0.5:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("webapp.actions.label_import.POSES_A_PART", 10)
+    file, shares = written(poses(range(60)), "coco", tmp_path), []
+    with pytest.raises(KeyboardInterrupt):
+        LabelImport(api.project, clip.id, file, "labels", ImportRequest(), cancel_half_way).apply("model")
+    assert len(shares) > 3 and shares == sorted(shares) and not clip.shown().state.any()

@@ -1,4 +1,4 @@
-"""A label import that takes several transactions."""
+"""Edits that take several transactions."""
 
 import numpy as np
 import pytest
@@ -21,7 +21,7 @@ def importing(project, clip, tmp_path, monkeypatch):
     state, track = clip.state(), flat_track(7)
     poses = PoseSet.from_tracks(track.skeleton, {1: track, 2: track}, NUMBERED_FRAMES, state["width"], state["height"])
     write_coco(poses, tmp_path / "labels.json")
-    monkeypatch.setattr(label_import, "_POSES_A_TURN", 60)
+    monkeypatch.setattr(label_import, "POSES_A_PART", 60)
 
     def run(between):
         steps = iter([lambda: None, between])
@@ -99,3 +99,55 @@ def test_importing_again_after_a_kill_gives_the_whole_for_good(project, clip, im
     importing(between=lambda: take_back_unfinished(project, idle_seconds=3600))
     take_back_unfinished(project)
     assert (clip.shown().x == 7).all()
+
+
+@pytest.fixture
+def turns(project, clip, monkeypatch):
+    """Makes edits of over 50 frames long. Each function that is put in the list is called after one of their parts."""
+    for name in "long_edits.POSES_A_PART", "long_edits._EXCHANGED_A_PART", "operations.POSES_A_PART":
+        monkeypatch.setattr(f"webapp.store.{name}", 50)
+    waiting = []
+    monkeypatch.setattr(project, "give_way", lambda: waiting and waiting.pop(0)())
+    clip.put_layer("tracked", flat_track(3))
+    return waiting
+
+
+def test_accepting_and_going_back_take_turns_and_are_one_step_each(clip, sample, turns):
+    start, seen = clip.label(70, {WRIST: (1, 2)}), []
+    turns += [lambda: seen.append(clip.state()["reviewed"]), lambda: sample.label(0, {WRIST: (1, 2)})]
+    accept = {"type": "accept", "person": clip.person, "first": 0, "last": NUMBERED_FRAMES - 1}
+    assert clip.send(accept, key="sent-twice") == clip.send(accept, key="sent-twice")
+    assert clip.state()["reviewed"] == NUMBERED_FRAMES and clip.shown().x[70, WRIST] == 1
+    turns += [lambda: seen.append(clip.state()["reviewed"])]
+    clip.edit("restore", revision=start["revision"])
+    assert seen == [50, 90] and not turns and len(clip.history()) == 3
+    assert np.argwhere(clip.shown().source != "tracked").tolist() == [[70, WRIST]]
+    clip.edit("undo")
+    assert clip.state()["reviewed"] == NUMBERED_FRAMES
+    clip.edit("undo")
+    assert clip.state()["reviewed"] == 0 and clip.shown().x[70, WRIST] == 1
+
+
+def test_a_long_accept_overwrites_no_click_that_came_before_or_meanwhile(clip, turns):
+    accept = {"type": "accept", "person": clip.person, "first": 0, "last": NUMBERED_FRAMES - 1}
+    turns.append(lambda: clip.send(clip.labelling(120, {WRIST: (1, 2)}), client="another tab"))
+    assert "same joints" in clip.api.refusal(f"{clip.path}/edits", operation=accept)
+    assert np.argwhere(clip.shown().source != "tracked").tolist() == [[120, WRIST]]
+    clip.send(accept)
+    assert clip.send(accept | {"type": "clear"}, client="late", base=0)["kind"] == "conflict"
+    assert clip.state()["reviewed"] == NUMBERED_FRAMES and clip.shown().x[120, WRIST] == 1
+
+
+def test_identities_are_exchanged_in_turns_and_going_back_passes_over_them(clip, turns):
+    start, seen = clip.label(130, {WRIST: (1, 2)}), []
+    before = clip.shown().x
+    turns += [lambda: seen.append(np.isnan(clip.shown().x[:, 0]).sum())] * 2
+    clip.edit("split", person=clip.person, frame=10)
+    other = clip.people()[1]
+    assert seen == [0, 50] and np.isnan(clip.shown().x[10:]).all()
+    assert (clip.shown(other).x[10:] == before[10:]).all()
+    clip.on_frames("accept", 0, NUMBERED_FRAMES - 1, person=other)
+    clip.edit("merge", person=clip.person, other=other)
+    assert clip.state()["reviewed"] == NUMBERED_FRAMES - 10 and (clip.shown().x == before).all()
+    clip.edit("restore", revision=start["revision"])
+    assert (clip.state()["reviewed"], clip.people()) == (0, [clip.person]) and (clip.shown().x == before).all()

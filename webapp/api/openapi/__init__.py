@@ -12,8 +12,8 @@ from pydantic.json_schema import models_json_schema
 from werkzeug.routing import Rule
 
 from posecore.metrics import REPORT_FILES
-from webapp.api.openapi.answers import Failure
-from webapp.api.openapi.routes import ANSWERS, FILE_BODIES, Files
+from webapp.api.openapi.answers import Failure, Job
+from webapp.api.openapi.routes import ANSWERS, FILE_BODIES, OR_A_JOB, Files
 from webapp.security import CSRF_HEADER
 from webapp.team.roles import rule_of
 
@@ -82,6 +82,8 @@ def _describe(operation: dict[str, Any], route: Rule, method: str) -> None:
             for code, cause in _ERRORS.items()
             if route.endpoint in _ONLY_FROM.get(code, [route.endpoint]) and (method != "GET" or code not in (400, 413))
         }
+    if route.endpoint in OR_A_JOB:
+        operation["responses"]["202"] = {"description": "Started", "content": _json(Job)}
 
 
 def _files(kinds: Files) -> dict[str, Any]:

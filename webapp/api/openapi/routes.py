@@ -77,5 +77,8 @@ ANSWERS: dict[str, tuple[int, type[BaseModel] | Files]] = {
 }
 """By endpoint: the status of success, and its body."""
 
+OR_A_JOB = {"labels.preview", "labels.apply"}
+"""The routes that start a job instead, if they are asked to."""
+
 FILE_BODIES = {"uploads.put_file": "application/octet-stream", "live.pose": "image/jpeg"}
 """The routes whose request's body is a file."""
