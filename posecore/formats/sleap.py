@@ -30,7 +30,7 @@ def _sleap_io() -> ModuleType:
     try:
         import sleap_io
     except ImportError as error:
-        raise InputError("SLEAP files need the extra `sleap`: pip install 'posemend[sleap]'") from error
+        raise InputError("SLEAP files need the extra `sleap`: in Posemend's folder, pip install '.[sleap]'") from error
     return sleap_io
 
 
