@@ -1,7 +1,7 @@
 """The pages. Each is a shell that its script fills from the API."""
 
 from apiflask import APIBlueprint
-from flask import redirect, render_template, url_for
+from flask import Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.context import load_clip, services
@@ -9,6 +9,14 @@ from webapp.team.callers import has_accounts, need_accounts
 from webapp.team.roles import allow
 
 blueprint = APIBlueprint("pages", __name__, enable_openapi=False)
+
+
+@blueprint.after_app_request
+def _keep_the_icon(response: Response) -> Response:
+    """Chromium asks for it again whenever the editor notes its frame in the address."""
+    if request.path == url_for("static", filename="logo.svg"):
+        response.headers["Cache-Control"] = "max-age=86400"
+    return response
 
 
 @blueprint.get("/")

@@ -1,6 +1,7 @@
 """The keyframe walk, and the joints' states."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
@@ -210,12 +211,14 @@ def test_a_press_catches_the_joint_that_was_there_a_moment_ago(editor, sample, t
     assert_allclose(sample.shown().xy[0, WRIST], (40, 50), atol=1)
 
 
-def test_poses_are_not_fetched_for_a_fix_until_propagation_has_had_its_turn(editor, api, tracked):
-    api.app.extensions["posemend"].wake = lambda *_: None
+def test_one_request_after_a_fix_brings_the_frames_that_follow_from_it(editor, api, sample, tracked):
+    sample.edit("set_clip", trim=[0, 10])
+    api.app.extensions["posemend"].wake = lambda lane, *note: note or settle(api.project, sample.id, no_progress)
     editor.settle()
     asked = []
     editor.page.on("request", lambda request: asked.append(request.url))
-    with editor.page.expect_request("**/poses?*"):
-        editor.drag(tracked.xy[0, WRIST], (40, 50))
-    kinds = [next((kind for kind in ("/edits", "wait=true", "/poses") if kind in url), None) for url in asked]
-    assert [kind for kind in kinds if kind][:3] == ["/edits", "wait=true", "/poses"]
+    editor.drag(tracked.xy[0, WRIST], tracked.xy[0, WRIST] - (0, 20))
+    beside = f"poses.poseAt(views.view.person, 1)[{WRIST}]"
+    eventually(lambda: editor.read(f"{beside}.source") == "propagated", 60)
+    assert editor.read(f"{beside}.y") == pytest.approx(sample.shown().xy[1, WRIST, 1], abs=0.01)
+    assert [sum(part in url for url in asked) for part in ("/edits", "filled=true", "/poses?first=0")] == [1, 1, 0]

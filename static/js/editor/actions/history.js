@@ -2,7 +2,8 @@
 
 import { toast } from "../../common/dialog.js";
 import { capital } from "../../common/format.js";
-import { clip, trouble } from "../state/clip.js";
+import { clip } from "../state/clip.js";
+import { trouble } from "../state/news.js";
 import { conflicts, outbox, save, saved } from "../state/saving.js";
 import { changed } from "../state/signals.js";
 import { goToIfAny } from "./navigation.js";

@@ -6,7 +6,7 @@ import { clamp } from "../../common/format.js";
 import { remember } from "../../common/preferences.js";
 import { order } from "../state/body.js";
 import { bounds, centre, isInSight, isZoomedIn, lookAt, scale, zoom, zoomTo } from "../state/camera.js";
-import { Mark, clip, rows } from "../state/clip.js";
+import { Mark, clip, clipPath, rows } from "../state/clip.js";
 import { onPicture, pictureOf, wantPictures } from "../state/pictures.js";
 import { activeJoint, currentPose, hasPoses, loadPoses, onPoses, releasePose } from "../state/poses.js";
 import { expectEdit } from "../state/saving.js";
@@ -86,7 +86,7 @@ function readAhead(frame, step) {
 function prepare() {
   if (view.playing) return;
   const next = nextStop(1) ?? view.wanted;
-  const frames = [view.wanted, view.wanted + 1, view.wanted - 1, next, view.wanted + 2, view.wanted - 2];
+  const frames = [view.wanted, view.wanted + 1, view.wanted - 1, next];
   wantPictures(frames);
   frames.forEach(loadPoses);
   timer = setTimeout(notePlace, 2 * PAUSE_MILLISECONDS);
@@ -171,10 +171,8 @@ export function firstOpenStop(person) {
 
 /** Open the clip that follows or precedes this one on the project page. @param {number} direction */
 export async function openClip(direction) {
-  const { clips } = /** @type {import("../../common/types.js").Project} */ (await get("/project"));
-  const beyond = clips.filter(({ id, deleted }) => !deleted && (clip.id - id) * direction > 0);
-  const next = beyond.at(direction > 0 ? -1 : 0);
-  if (next) location.assign(`/clips/${next.id}`);
+  const next = (await get(`${clipPath}/neighbours`))[direction > 0 ? "older" : "newer"];
+  if (next) location.assign(`/clips/${next}`);
   else toast(`This is the ${direction > 0 ? "last" : "first"} clip.`);
 }
 

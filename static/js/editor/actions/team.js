@@ -4,7 +4,8 @@ import { post, send } from "../../common/api.js";
 import { openDialog, toast } from "../../common/dialog.js";
 import { field, h } from "../../common/dom.js";
 import { count, keyframesDone } from "../../common/format.js";
-import { clip, clipPath, sync } from "../state/clip.js";
+import { clip, clipPath } from "../state/clip.js";
+import { sync } from "../state/news.js";
 import { saved } from "../state/saving.js";
 import { view } from "../state/view.js";
 

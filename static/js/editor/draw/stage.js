@@ -5,7 +5,7 @@ import { everyJoint } from "../state/body.js";
 import { bounds, centre, paneWidth, scale, stage, toScreen } from "../state/camera.js";
 import { clip } from "../state/clip.js";
 import { pictureOf } from "../state/pictures.js";
-import { currentPose, loadShownPoses, poseAt } from "../state/poses.js";
+import { currentPose, loadPoses, poseAt } from "../state/poses.js";
 import { changed, watch } from "../state/signals.js";
 import { chosenPerson, gesture, isPicking, options, view } from "../state/view.js";
 import { drawGhosts, drawLayer, drawMagnifier, drawPartBoxes, drawTrail } from "./aids.js";
@@ -113,7 +113,7 @@ function drawPane(context, pane) {
 function draw() {
   const picture = pictureOf(view.frame);
   if (!picture) return;
-  loadShownPoses();
+  loadPoses(view.frame);
   drawPicture(picture);
   const context = blank(byId("overlay"), stage.width, stage.height);
   inEachPane(context, (pane) => drawPane(context, pane));

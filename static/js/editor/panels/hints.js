@@ -12,12 +12,15 @@ import { gapHere, startJob } from "../actions/people.js";
 import { dismissSlip } from "../actions/review.js";
 import { joints, nameOf, pairs } from "../state/body.js";
 import { looksSmall } from "../state/camera.js";
-import { clip, trouble } from "../state/clip.js";
+import { clip } from "../state/clip.js";
+import { trouble } from "../state/news.js";
 import { failures } from "../state/pictures.js";
 import { currentPose, isHuman, missingJoints, promptedJoint } from "../state/poses.js";
 import { isDoubtful, slipsOf } from "../state/queue.js";
 import { conflicts, outbox, save } from "../state/saving.js";
-import { absence, chosenPerson, isPicking, isReadOnly, isTrimmedOff, options, setView, view } from "../state/view.js";
+import {
+  absence, chosenPerson, isPicking, isReadOnly, isStale, isTrimmedOff, options, setView, view,
+} from "../state/view.js";
 import { commandButton, keyCap, spacer } from "./controls.js";
 
 /** @import {Child} from "../../common/dom.js" */
@@ -71,8 +74,7 @@ const zoomAdvice = () => !options.follow && looksSmall(currentPose()) && [" · "
 /** What to know of the machine's pose before mending it. @param {import("../state/clip.js").Person} person */
 function caveat(person) {
   const points = currentPose().filter((point) => point.state);
-  const stale = person.stale.some(([first, last]) => first <= view.frame && view.frame <= last);
-  if (!points.some(isHuman) && (stale || person.neighbours_pending)) {
+  if (!points.some(isHuman) && (isStale(person, view.frame) || person.neighbours_pending)) {
     return h("span", { class: "late muted" }, " · a newer guess is coming");
   }
   const tracked = points.every(({ source }) => source === "tracked" || source === "corrected");

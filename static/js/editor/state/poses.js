@@ -2,12 +2,17 @@
 
 import { get } from "../../common/api.js";
 import { everyJoint, joints, order } from "./body.js";
+import { distance } from "./camera.js";
 import { blockVersions, clip, clipPath, onSync } from "./clip.js";
 import { changed } from "./signals.js";
 import { canEdit, view } from "./view.js";
 
 /** @typedef {{x: number, y: number, state: number, score: number, source: string}} Point */
 /** @typedef {{xy: number[][][], rejected: boolean[][], parts: number[][][], part_size: number[]}} Layer */
+/**
+ * @typedef {{xy: number[][][], state: number[][], score: number[][], source: number[][],
+ *   layers: Record<string, Layer>}} Values one person's, in a block
+ */
 /**
  * @typedef {object} Block
  * @property {number} first
@@ -16,8 +21,7 @@ import { canEdit, view } from "./view.js";
  * @property {string[]} sources
  * @property {number[]} joints
  * @property {boolean} withLayers
- * @property {Record<number, {xy: number[][][], state: number[][], score: number[][], source: number[][],
- *   layers: Record<string, Layer>}>} people
+ * @property {Record<number, Values>} people
  */
 /**
  * Points by joint id, shown until the block has reached `version`.
@@ -80,21 +84,47 @@ export async function loadPoses(frame) {
   loading.delete(index);
   // The next sync tries again after a failure, and reloads the page if the skeleton has changed.
   if (!block || String(block.joints) !== String(joints.map(({ id }) => id))) return;
-  const shown = currentPose();
-  blocks.set(index, { ...block, withLayers });
-  if (currentPose().some((point, joint) => Math.hypot(point.x - shown[joint].x, point.y - shown[joint].y) > 0)) {
-    replaced = { person: view.person, frame: view.frame, pose: shown, at: performance.now() };
-  }
+  if (block.version >= (blocks.get(index)?.version ?? 0)) put(index, { ...block, withLayers });
   const far = (/** @type {number} */ other) => Math.min(...shownBlocks().map((near) => Math.abs(other - near)));
   for (const old of [...blocks.keys()].sort((a, b) => far(a) - far(b)).slice(BLOCKS_KEPT)) {
     if (old !== index) blocks.delete(old);
   }
-  changed("poses");
   onArrival();
   if (block.version < clip.version || withLayers !== needsLayers()) loadPoses(frame);
 }
 
+/** @param {number} index @param {Block} block */
+function put(index, block) {
+  const shown = currentPose();
+  blocks.set(index, block);
+  if (currentPose().some((point, joint) => distance(point, shown[joint]) > 0)) {
+    replaced = { person: view.person, frame: view.frame, pose: shown, at: performance.now() };
+  }
+  changed("poses");
+}
+
 const shownBlocks = () => [blockOf(view.frame), blockOf(view.wanted)];
+/** @param {number} index */
+const isNear = (index) => shownBlocks().some((shown) => Math.abs(index - shown) <= 1);
+
+/** The blocks whose changes should come with the news. Only one that is fresh now can be kept fresh by changes. */
+export function watchedBlocks() {
+  return { blocks: [...blocks.keys()].filter((index) => isNear(index) && isFresh(index)), layers: needsLayers() };
+}
+
+/** @param {import("./clip.js").ClipState} news @param {number[]} watched @param {boolean} layers as they were asked */
+export function mergeNews({ version, revision, people }, watched, layers) {
+  for (const index of watched) {
+    const old = blocks.get(index);
+    if (!old || old.version >= version) continue;
+    const block = { ...old, version, revision, withLayers: old.withLayers && layers, people: { ...old.people } };
+    for (const { id, summaries } of people) {
+      const values = summaries.find((summary) => summary.block === index)?.poses;
+      if (values) block.people[id] = values;
+    }
+    put(index, block);
+  }
+}
 
 /** @param {number} person @param {number} frame @returns {Point[]} */
 export function poseAt(person, frame) {
@@ -168,29 +198,9 @@ export function promptedJoint() {
 /** The joint that keys act on. */
 export const activeJoint = () => view.joint ?? promptedJoint();
 
-/** The clip's version at the last sync. */
-let synced = -1;
-
-/**
- * The news is only the user's own fix, which its preview shows, and the frames around it are about to follow. Fetching
- * now would take time from working those out. The next sync, half a second later at most, fetches in any case.
- */
-function isWorthWaiting() {
-  const first = synced !== clip.version && [...previews].some(({ version }) => version === clip.version);
-  synced = clip.version;
-  return first && hasPoses(view.wanted) && clip.people.some((person) => person.neighbours_pending);
-}
-
-let waiting = false;
-
-/** Fetch what the frame on screen lacks, unless that is being left to the next sync. */
-export const loadShownPoses = () => waiting || loadPoses(view.frame);
-
 onSync(() => {
-  waiting = isWorthWaiting();
-  if (waiting) return;
   for (const index of blocks.keys()) {
-    if (shownBlocks().some((near) => Math.abs(index - near) <= 1)) loadPoses(index * clip.block);
+    if (isNear(index)) loadPoses(index * clip.block);
     else if (!isFresh(index)) blocks.delete(index);
   }
   loadPoses(view.wanted);

@@ -15,6 +15,8 @@ const PAUSE_MILLISECONDS = 900;
 export let queue = null;
 /** @type {Finding[]} */
 let slips = [];
+/** What the latest request saw. Slips follow from edits alone, and the queue from the machine's results too. */
+let known = { revision: 0, version: -1 };
 let scheduledFor = -1;
 let asked = 0;
 let timer = 0;
@@ -22,7 +24,7 @@ let shown = false;
 
 export async function loadQueue(whole = true) {
   clearTimeout(timer);
-  [timer, scheduledFor] = [0, clip.version];
+  [timer, known] = [0, { revision: clip.revision, version: whole ? clip.version : -1 }];
   const turn = ++asked;
   const ofProject = whole && view.queueScope === "project";
   /** @type {Queue} */
@@ -38,12 +40,13 @@ export const isDoubtful = (point) => point.state > 0 && point.score < DOUBTFUL;
 /** @param {number} person */
 export const slipsOf = (person) => slips.filter((slip) => slip.person === person);
 
-const refresh = () => loadQueue(shown).catch(() => (scheduledFor = -1));
+const refresh = () => loadQueue(shown).catch(() => (known = { revision: -1, version: -1 }));
+const isFresh = () => (shown ? known.version === clip.version : known.revision === clip.revision);
 
+/** Slips wait for a pause in the edits. A list on screen must not, as that may be far off. */
 function schedule() {
-  if (scheduledFor === clip.version || clip.deleted) return;
-  scheduledFor = clip.version;
-  if (timer && shown) return; // a list on screen must not wait for a pause that may be far off
+  if (isFresh() || clip.deleted || (timer && (shown || scheduledFor === clip.revision))) return;
+  scheduledFor = clip.revision;
   clearTimeout(timer);
   timer = setTimeout(refresh, PAUSE_MILLISECONDS);
 }
@@ -51,7 +54,7 @@ function schedule() {
 watch(["view"], () => {
   const before = shown;
   shown = view.tab === "review";
-  if (shown && !before && (timer || !queue)) refresh();
+  if (shown && !before && !isFresh()) refresh();
 });
 onSync(schedule);
 schedule();

@@ -3,7 +3,8 @@
 import { post } from "../../common/api.js";
 import { toast } from "../../common/dialog.js";
 import { Outbox } from "../../common/outbox.js";
-import { clip, clipPath, sync, trouble } from "./clip.js";
+import { clip, clipPath } from "./clip.js";
+import { awaitFill, sync, trouble } from "./news.js";
 import { previews, releasePose } from "./poses.js";
 import { changed } from "./signals.js";
 import { canEdit, view } from "./view.js";
@@ -13,6 +14,10 @@ import { canEdit, view } from "./view.js";
 /** Edits of this page that lost to another's, and wait for the user's choice. */
 export const conflicts = /** @type {import("../../common/types.js").Edit[]} */ ([]);
 
+/** For so long the server remembers an edit that was announced. */
+const ANNOUNCED_MILLISECONDS = 2000;
+
+let announced = { person: 0, frame: -1, at: 0 };
 /** The clip's version after the latest edit that was answered. */
 let acknowledged = 0;
 
@@ -31,7 +36,7 @@ export const outbox = new Outbox(clip, (entry, outcome) => {
     if (entry.preview) entry.preview.version = outcome.version;
   }
   changed("poses");
-  if (!outbox.waiting.length) sync();
+  if (!outbox.waiting.length) (previews.has(entry.preview) ? awaitFill : sync)();
 });
 for (const { preview } of outbox.waiting) if (preview) previews.add(preview);
 
@@ -48,7 +53,11 @@ export function save(operation, preview, base = clip.revision) {
 
 /** Let the server get ready to propagate, while the user is still making the edit. */
 export function expectEdit() {
-  if (canEdit() && !trouble) post(`${clipPath}/prepare`, { person: view.person, frame: view.frame }).catch(() => {});
+  const [{ person, frame }, at] = [view, performance.now()];
+  const known = announced.person === person && announced.frame === frame && at - announced.at < ANNOUNCED_MILLISECONDS;
+  if (known || trouble || !canEdit()) return;
+  announced = { person, frame, at };
+  post(`${clipPath}/prepare`, { person, frame }).catch(() => {});
 }
 
 /** Whether there are edits that `clip` does not show yet. */

@@ -79,6 +79,9 @@ export const chosenPerson = () => clip.people.find((person) => person.id === vie
 /** The range of absence that holds the frame, if any. @param {import("./clip.js").Person} person */
 export const absence = (person, frame = view.frame) => person.away.find(([a, b]) => a <= frame && frame <= b);
 
+/** Whether a newer guess for the frame is due. @param {import("./clip.js").Person} person @param {number} frame */
+export const isStale = (person, frame) => person.stale.some(([first, last]) => first <= frame && frame <= last);
+
 export const isTrimmedOff = (frame = view.frame) => frame < clip.trim[0] || frame > clip.trim[1];
 
 /** Whoever can see the clip's labels must not change another's blind pass of it. */
