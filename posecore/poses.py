@@ -80,11 +80,15 @@ class Poses:
         """The same poses on another skeleton. Joints match by name; those that cannot be derived are absent."""
         weights = joint_weights(self.skeleton, target)
         mapped = self.empty(target, len(self))
-        for joint, row in enumerate(weights):
-            if (used := np.flatnonzero(row)).size:
-                mapped.xy[:, joint] = row[used] @ self.xy[:, used]
-                mapped.state[:, joint] = self.state[:, used].min(axis=1)
-                mapped.score[:, joint] = self.score[:, used].min(axis=1)
+        blended = np.count_nonzero(weights, axis=1)
+        same, own = np.flatnonzero(blended == 1), np.nonzero(weights[blended == 1])[1]
+        for name in "xy", "state", "score":
+            getattr(mapped, name)[:, same] = getattr(self, name)[:, own]
+        for joint in np.flatnonzero(blended > 1):
+            used = np.flatnonzero(weights[joint])
+            mapped.xy[:, joint] = weights[joint, used] @ self.xy[:, used]
+            mapped.state[:, joint] = self.state[:, used].min(axis=1)
+            mapped.score[:, joint] = self.score[:, used].min(axis=1)
         mapped.pose_score[:], mapped.part_size[:] = self.pose_score, self.part_size
         return mapped
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -170,7 +170,12 @@ def joint_weights(source: Skeleton, target: Skeleton) -> np.ndarray:
 
     Joints match by name. The few that follow from others, such as a thigh's middle, are derived.
     """
-    identity = np.eye(len(source))
+    return _joint_weights(tuple(source.joints), tuple(target.joints)).copy()
+
+
+@lru_cache(32)
+def _joint_weights(known: tuple[str, ...], wanted: tuple[str, ...]) -> np.ndarray:
+    source, identity = Skeleton("", known), np.eye(len(known))
 
     def blend(joint: str, asked: frozenset[str]) -> np.ndarray | None:
         if (index := source.index(joint)) is not None:
@@ -181,5 +186,5 @@ def joint_weights(source: Skeleton, target: Skeleton) -> np.ndarray:
                 return start + share * (end - start)
         return None
 
-    rows = [blend(plain_name(joint), frozenset()) for joint in target.joints]
+    rows = [blend(plain_name(joint), frozenset()) for joint in wanted]
     return np.array([np.zeros(len(source)) if row is None else row for row in rows])
