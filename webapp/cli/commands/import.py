@@ -8,6 +8,7 @@ import click
 from posecore.errors import InputError
 from webapp.cli import data_options, project_options
 from webapp.cli.data_options import counted
+from webapp.cli.terminal import progress_bar
 
 
 def _pairs(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -66,8 +67,9 @@ def command(project: Path, labels: Path, clip: str | None, preview: bool, databa
         if len(clips) != 1:
             listed = ", ".join(f"{each.id} for {each.name}" for each in clips[:10])
             raise InputError(f"{project}: " + (f"say which clip with --clip: {listed}" if clips else "it has no clip"))
-        work = LabelImport(opened, clips[0].id, labels, click.format_filename(labels), request)
-        edit, shown = (None, work.preview()) if preview else work.apply(author())
+        with progress_bar("Reading" if preview else "Importing") as progress:
+            work = LabelImport(opened, clips[0].id, labels, click.format_filename(labels), request, progress)
+            edit, shown = (None, work.preview()) if preview else work.apply(author())
         if question := shown["question"]:
             raise Unclear(**question)
     click.echo(_described(shown, request.overwrite))
