@@ -71,7 +71,7 @@ def site(api, project):
     """
 
     def wake(lane, *note):
-        if lane == "files":
+        if lane in ("files", "labels"):
             files.submit(api.work, *LANES[lane])
         elif lane == "live":
             with project.write() as session:

@@ -19,7 +19,12 @@ def test_an_export_shows_its_counts_first_and_downloads_what_was_chosen(page, cl
     expect(counts).to_have_text(["1 pose", "4 poses", "210 poses"])
     dialog.get_by_label("sample.mp4").uncheck()
     expect(counts).to_have_text(["0 poses", "3 poses", "140 poses"])
+    dialog.get_by_role("button", name="None").click()
+    dialog.get_by_label("Search clips").fill("sample")
+    expect(dialog.get_by_role("listitem")).to_have_count(1)
     dialog.get_by_label("sample.mp4").check()
+    expect(counts).to_have_text(["1 pose", "1 pose", "70 poses"])
+    dialog.get_by_role("button", name="All").click()
     dialog.get_by_label("Format").select_option("yolo")
     dialog.get_by_label("Joints").select_option("coco17")
     dialog.get_by_label("Split by clip").select_option("80,20")
@@ -30,6 +35,23 @@ def test_an_export_shows_its_counts_first_and_downloads_what_was_chosen(page, cl
     data = read_labels(download.value.path())
     assert (len(data.poses), len(data.skeleton)) == (4, 17)
     expect(page.locator(".toast")).to_contain_text("coco17 has no such joint")
+
+
+def test_a_large_import_shows_its_progress(editor, page, api, sample):
+    rows = "".join(f"{frame},neck,{frame}.{'0' * 8000},5\n" for frame in range(70))
+    file = {"name": "long.csv", "mimeType": "text/csv", "buffer": f"frame,joint,x,y\n{rows}".encode()}
+    editor.click("Clip")
+    editor.click("Import labels…")
+    dialog = page.get_by_role("dialog")
+    dialog.locator("input[type=file]").set_input_files(file)
+    dialog.get_by_label("Take as").select_option("labels")
+    expect(dialog).to_contain_text("Adds 70 labelled points")
+    api.app.extensions["posemend"].wake = lambda *_: None
+    dialog.get_by_role("button", name="Import").click()
+    expect(dialog.get_by_role("progressbar", name="Importing")).to_be_visible()
+    api.work("labels")
+    expect(page.locator("#toasts")).to_contain_text("Imported 70 labelled points")
+    assert sample.shown().xy[69, -2].tolist() == [69, 5]
 
 
 def test_an_import_asks_previews_keeps_a_label_and_is_undone_at_once(editor, page, sample, truth, excused):

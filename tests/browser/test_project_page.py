@@ -46,16 +46,25 @@ def test_a_dropped_file_shows_its_upload_which_can_be_cancelled(page, api, proje
     assert not any(project.folder.glob("uploads/*"))
 
 
+def test_a_file_dropped_on_a_dialog_is_not_taken_for_a_video(page):
+    page.goto("/")
+    Editor(page).click("Actions for sample.mp4")
+    Editor(page).click("Import labels…")
+    files = page.evaluate_handle("{ const t = new DataTransfer(); t.items.add(new File(['x'], 'keys.json')); t }")
+    drop = "(on, dataTransfer) => on.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: 1, cancelable: 1 }))"
+    assert page.locator(".chooser").evaluate(drop, files)  # left to the file input
+
+
 def test_progress_jobs_the_bin_and_continuing(page, api, sample, truth):
-    sample.label_from(truth, [0, 30])
+    sample.label_from(truth, [0, 13, 30])
     api.post(f"{sample.path}/track")
     editor, card = Editor(page), page.locator(".clip", has_text="sample.mp4")
     page.goto("/")
-    expect(card).to_contain_text("2 of 8 keyframes")
+    expect(card).to_contain_text("2 of 8 keyframes + 1 between")
     expect(card).to_contain_text("Tracking: waiting")
     editor.click("Actions for sample.mp4")
     editor.click("Delete…")
-    expect(page.get_by_role("dialog")).to_contain_text("its 2 reviewed poses go to the bin")
+    expect(page.get_by_role("dialog")).to_contain_text("its 3 reviewed poses go to the bin")
     editor.click("Delete")
     expect(card).to_have_count(0)
     page.reload()
@@ -115,10 +124,21 @@ def test_joints_that_are_named_left_and_right_show_as_a_pair(page):
     expect(page.get_by_role("dialog")).to_contain_text("left_paw, right_paw")
 
 
-def test_saving_another_skeleton_says_that_the_clip_keeps_its_own(editor):
-    for name in "Clip", "Skeleton…", "Copy", "Save":
+def test_a_new_skeleton_is_offered_to_the_clip_and_its_tracks_are_then_no_people(editor, sample):
+    page = editor.page
+    sample.label(0, {WRIST: (7, 8)})
+    for name in "Clip", "Edit the skeleton…", "New", "Add a joint":
         editor.click(name)
-    expect(editor.page.locator("#toasts")).to_contain_text("This clip keeps body14. To label it with body14 copy, add")
+    page.keyboard.type("paw\t")
+    page.get_by_label("Name", exact=True).fill("dog")
+    editor.click("Save")
+    expect(page.get_by_role("dialog").get_by_role("status")).to_contain_text("0 of 14 keep their labels")
+    editor.click("Switch")
+    expect(page.locator("#people")).to_contain_text("Subject 1")
+    expect(editor.advice).to_contain_text("Click the paw")
+    editor.press("Control+z")
+    expect(page.locator(".joints")).to_contain_text("right wristplaced")
+    expect(page.locator("#people")).to_contain_text("Person 1")
 
 
 def test_the_skeleton_editor_keeps_labels(editor, sample, tracked, excused):
@@ -126,7 +146,7 @@ def test_the_skeleton_editor_keeps_labels(editor, sample, tracked, excused):
     page = editor.page
     sample.label(0, {WRIST: (7, 8)})
     editor.click("Clip")
-    editor.click("Skeleton…")
+    editor.click("Edit the skeleton…")
     page.get_by_label("Joint 7", exact=True).fill("right_hand")
     editor.press("Tab")
     editor.click("Move right_hand up")

@@ -43,7 +43,9 @@ def test_an_admin_adds_a_labeller_who_sees_only_their_clip(site, new_page, accou
     fill_in(admin.page, "Add", Name="third", Password=PASSWORD)
     admin.click("Actions for third")
     admin.click("Assign clips…")
-    admin.page.get_by_label("sample.mp4").check()
+    admin.page.get_by_label("Search clips").fill("sample")
+    admin.click("All unassigned")
+    expect(admin.page.get_by_label("sample.mp4")).to_be_checked()
     fill_in(admin.page, "Assign")
     expect(admin.page.get_by_role("row", name="sample.mp4")).to_contain_text("thirdIn progress")
 
@@ -89,6 +91,15 @@ def test_a_clip_goes_back_with_a_pinned_comment_and_is_then_approved(site, new_p
     fill_in(labeller.page, "Submit")
     reviewer.click("Approve")
     expect(labeller.page.locator(".pill")).to_have_text("Approved")
+
+    reviewer.page.goto("/")
+    reviewer.click("Export")
+    reviewer.page.get_by_label("Only the 1 approved").check()
+    expect(reviewer.page.get_by_role("list", name="Clips").get_by_role("listitem")).to_contain_text(["sample.mp4"])
+    reviewer.page.get_by_label("Everything").check()
+    with reviewer.page.expect_request("**/api/exports") as export:
+        fill_in(reviewer.page, "Export")
+    assert export.value.post_data_json["approved"]
 
 
 def test_a_session_that_ends_while_labelling_loses_no_click(page, project, own, api, tracked, excused):

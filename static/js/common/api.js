@@ -2,6 +2,8 @@
 
 import { me } from "./account.js";
 
+/** @typedef {Record<string, string | number | boolean>} Query */
+
 export class ApiError extends Error {
   /** @param {string} message @param {number} status 0 if the server did not answer */
   constructor(message, status) {
@@ -56,10 +58,23 @@ export async function send(method, path, body = {}) {
   return (await request(method, path, options)).json();
 }
 
-/** @param {string} path @param {Record<string, string | number | boolean>} [query] @returns {Promise<any>} */
+/** @param {string} path @param {Query} [query] @returns {Promise<any>} */
 export async function get(path, query = {}) {
   const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
   return (await request("GET", `${path}?${search}`)).json();
+}
+
+/**
+ * For a list that is asked for again as the user types: an answer is dropped if a later request has gone out.
+ * @param {string} path @param {(answer: any) => unknown} take @returns {(query: Query) => Promise<void>}
+ */
+export function latestOnly(path, take) {
+  let latest = 0;
+  return async (query) => {
+    const own = ++latest;
+    const answer = await get(path, query);
+    if (own === latest) await take(answer);
+  };
 }
 
 /** @param {string} path @param {object} [body] */

@@ -1,8 +1,9 @@
 /** Giving clips to people, and saying where an assignment stands. */
 
-import { get, post } from "./api.js";
+import { get, latestOnly, post } from "./api.js";
+import { LISTED, checklist } from "./checklist.js";
 import { openDialog, toast } from "./dialog.js";
-import { button, field, h, patch, select, withValue } from "./dom.js";
+import { button, field, h, patch, select } from "./dom.js";
 import { count, moment } from "./format.js";
 
 /** @import {Assignment, Clip, Project, User} from "./types.js" */
@@ -18,44 +19,44 @@ export function statusPill({ status, changed_by, changed_at }) {
   return h("span", { class: "pill", "data-status": status, title }, STATUSES[status]);
 }
 
-/** @param {Set<number>} chosen @param {Clip[]} clips */
-function checklist(chosen, clips) {
+/** @param {Set<number>} chosen */
+async function clipPicker(chosen) {
   const box = h("div", { class: "stack" });
-  let words = [""];
-  const draw = () => {
-    const found = clips.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
-    const change = (/** @type {() => unknown} */ run) => () => [run(), draw()];
-    const search = withValue((value) => [(words = value.toLowerCase().split(/\s+/)), draw()]);
-    const free = found.filter((clip) => !clip.assignment).slice(0, MOST_AT_ONCE);
-    const row = (/** @type {Clip} */ { id, name, assignment }) => {
-      const onchange = change(() => chosen.delete(id) || chosen.add(id));
-      return h("li", { "data-key": id }, h("label", { class: "row" },
-        h("input", { type: "checkbox", checked: chosen.has(id), onchange }),
-        h("span", { class: "cut spacer" }, name),
-        h("span", { class: "muted" }, assignment?.user)));
-    };
-    patch(box,
-      h("div", { class: "row" },
-        h("input", { type: "search", class: "spacer", placeholder: "Search", "aria-label": "Search", oninput: search }),
-        button("All unassigned", change(() => free.forEach(({ id }) => chosen.add(id))), { disabled: !free.length })),
-      h("ul", { class: "checklist", "aria-label": "Clips" }, found.map(row)),
-      h("p", { class: "muted" }, `${count(chosen.size, "clip")} chosen`));
+  /** @type {Project} */
+  let listed;
+  let search = "";
+  const ask = latestOnly("/project", (answer) => [(listed = answer), draw()]);
+  const chooseFree = async () => {
+    const { clips } = /** @type {Project} */ (await get("/project", { search, unassigned: true, limit: MOST_AT_ONCE }));
+    for (const { id } of clips) chosen.add(id);
+    draw();
   };
-  draw();
+  /** @type {() => void} */
+  const draw = () => patch(box,
+    checklist({
+      clips: listed.clips,
+      found: listed.counts.found,
+      search: (words) => ask({ search: (search = words), limit: LISTED }),
+      actions: button("All unassigned", chooseFree),
+      isChosen: ({ id }) => chosen.has(id),
+      toggle: ({ id }) => [chosen.delete(id) || chosen.add(id), draw()],
+      note: ({ assignment }) => assignment?.user,
+    }),
+    h("p", { class: "muted" }, `${count(chosen.size, "clip")} chosen`));
+  await ask({ limit: LISTED });
   return box;
 }
 
 /** @param {{clip?: Clip, user?: User}} given what is known already @param {() => unknown} onChange */
 export async function openAssign({ clip, user }, onChange) {
   const people = /** @type {User[]} */ ((await get("/users")).users).filter(({ disabled }) => !disabled);
-  const all = clip ? [] : /** @type {Project} */ (await get("/project")).clips.filter(({ deleted }) => !deleted);
   const chosen = new Set(clip ? [clip.id] : []);
   const usual = user ?? people.find(({ role, name }) => role === "labeller" && name !== clip?.assignment?.user);
   const who = select(people.map(({ id, name, role }) => [id, `${name} (${role})`]), (usual ?? people[0]).id, () => {});
   const blind = h("input", { type: "checkbox" });
   const body = [
     field("To", who),
-    !clip && checklist(chosen, all),
+    !clip && await clipPicker(chosen),
     h("label", { class: "row" }, blind, "As a blind second pass"),
     h("p", { class: "muted" },
       "A blind pass starts from the video alone, to measure agreement. Otherwise they take over the labels so far",

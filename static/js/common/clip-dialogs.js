@@ -1,11 +1,11 @@
 /** The dialogs that change a clip's settings. Each passes a `set_clip` operation to `save`. */
 
-import { framePath } from "./api.js";
+import { framePath, get } from "./api.js";
 import { openDialog } from "./dialog.js";
-import { field, h, patch, withValue } from "./dom.js";
-import { clamp, clock, count } from "./format.js";
+import { captioned, field, h, patch, select, withValue } from "./dom.js";
+import { clamp, clock, count, spoken } from "./format.js";
 
-/** @import {Clip, Span} from "./types.js" */
+/** @import {Clip, Project, Span} from "./types.js" */
 /** @typedef {(operation: Record<string, unknown>) => unknown} Save */
 
 /** @param {Clip} clip @param {Save} save */
@@ -19,6 +19,25 @@ export function openClipSettings(clip, save) {
   });
   const body = [field("Name", name), field("Stride: label every Nth frame", stride)];
   return openDialog({ title: "Clip settings", body, action: "Save", submit });
+}
+
+/** @param {Clip} clip @param {Save} save @param {string} [proposed] */
+export async function openSkeletonSwitch(clip, save, proposed = clip.skeleton) {
+  const { skeletons } = /** @type {Project} */ (await get("/project", { limit: 0 }));
+  const jointsOf = (/** @type {string} */ wanted) =>
+    skeletons.find(({ name }) => name === wanted)?.joints.map(({ name }) => spoken(name)) ?? [];
+  const effect = h("p", { class: "muted", role: "status" });
+  const explain = (/** @type {string} */ name) => {
+    const [old, fresh] = [jointsOf(clip.skeleton), jointsOf(name)];
+    const lost = old.filter((joint) => !fresh.includes(joint));
+    effect.textContent = `Joints match by name: ${old.length - lost.length} of ${old.length} keep their labels.`
+      + (lost.length ? ` Those of ${lost.join(", ")} are put aside, and return if you switch back.` : "");
+  };
+  const choice = select(captioned(skeletons.map(({ name }) => name)), proposed, explain);
+  explain(proposed);
+  const submit = () => save({ type: "set_clip", skeleton: choice.value });
+  const body = [field("Skeleton", choice), effect];
+  return openDialog({ title: `Switch the skeleton of ${clip.name}`, body, action: "Switch", submit });
 }
 
 /** @param {Clip} clip @param {Save} save @param {Span} [proposed] */

@@ -19,9 +19,12 @@ const TOAST_MILLISECONDS = 5000;
 export function openDialog({ title, body, action, submit, danger, wide }) {
   const failure = h("p", { class: "bad", role: "alert" });
   const main = h("button", { class: danger ? "danger" : "primary" }, action);
+  const busy = h("div", { class: "busy late" }, h("progress", { "aria-label": "Working" }));
   const onsubmit = async (/** @type {Event} */ event) => {
     event.preventDefault();
     main.disabled = true;
+    failure.textContent = "";
+    form.append(busy);
     try {
       await submit?.();
       dialog.close("submitted");
@@ -29,6 +32,7 @@ export function openDialog({ title, body, action, submit, danger, wide }) {
       failure.textContent = /** @type {Error} */ (error).message;
     }
     main.disabled = false;
+    busy.remove();
   };
   const close = button(action ? "Cancel" : "Close", () => dialog.close());
   const form = h("form", { onsubmit },

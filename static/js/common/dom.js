@@ -93,6 +93,16 @@ export const field = (label, control) => h("label", { class: "field" }, h("span"
 /** @param {(value: string) => unknown} take @returns {(event: Event) => void} a handler for an input or a select */
 export const withValue = (take) => (event) => take(/** @type {HTMLInputElement} */ (event.target).value);
 
+/** @param {boolean} checked @param {(on: boolean) => unknown} take @param {Record<string, unknown>} [settings] */
+export function checkbox(checked, take, settings) {
+  const onchange = (/** @type {Event} */ event) => take(/** @type {HTMLInputElement} */ (event.target).checked);
+  return h("input", { type: "checkbox", checked, onchange, ...settings });
+}
+
+/** Options for `select`. @param {string[]} values @param {(value: string) => string} [caption] */
+export const captioned = (values, caption = (value) => value) =>
+  values.map((value) => /** @type {[string, string]} */ ([value, caption(value)]));
+
 /**
  * @param {[string | number, string][]} options values with their captions
  * @param {string | number} value @param {(value: string) => unknown} choose @param {Record<string, unknown>} [settings]
@@ -111,6 +121,12 @@ export function segments(label, options, value, choose) {
   const items = options.map(([key, text]) => button(text, () => choose(key), { "aria-pressed": key === value }));
   return h("div", { class: "segments", role: "group", "aria-label": label }, items);
 }
+
+/** @param {import("./types.js").Work} work */
+export const keyframesBar = ({ keyframes, keyframes_done: done }) =>
+  h("progress", { value: done / (keyframes || 1), "aria-label": "Keyframes done" });
+
+export const spacer = () => h("span", { class: "spacer" });
 
 /** @param {string} href @param {string} [name] the file's, if the server gives none */
 export const download = (href, name = "") => h("a", { href, download: name }).click();

@@ -1,13 +1,19 @@
 /** The export dialog. */
 
-import { get, post } from "./api.js";
+import { me } from "./account.js";
+import { latestOnly, post } from "./api.js";
+import { LISTED, checklist } from "./checklist.js";
 import { openDialog, toast } from "./dialog.js";
-import { field, h, patch, select, withValue } from "./dom.js";
+import { button, captioned, checkbox, download, field, h, patch, select, withValue } from "./dom.js";
 import { count } from "./format.js";
 import { finished } from "./jobs.js";
 
 /** @typedef {"human" | "reviewed" | "all"} Which */
 /** @typedef {{id: number, name: string} & Record<Which, number>} Counted */
+/**
+ * @typedef {{formats: Record<string, string>, skeletons: string[], clips: Counted[], found: number,
+ *   totals: Record<Which | "clips", number>, approved_clips: number}} Choices
+ */
 
 /** @type {[Which, string][]} */
 const WHICH = [
@@ -15,78 +21,110 @@ const WHICH = [
   ["reviewed", "Reviewed, whether fixed or accepted"],
   ["all", "Everything, the machine's poses too"],
 ];
-const SPLITS = ["", "80,20", "90,10", "80,10,10", "70,15,15", "60,20,20"];
+const SPLITS = captioned(["", "80,20", "90,10", "80,10,10", "70,15,15", "60,20,20"],
+  (shares) => shares.replaceAll(",", " / ") || "None");
 
-/** @param {string[]} values @param {(value: string) => string} caption @returns {[string, string][]} */
-export const captioned = (values, caption) => values.map((value) => [value, caption(value)]);
+/** All clips but some, or only some, so that it need not know every clip. */
+class Selection {
+  /** @type {Map<number, Counted>} */
+  exceptions = new Map();
 
-/** @param {string} type @param {boolean} checked @param {(on: boolean) => unknown} take @param {object} [more] */
-const tick = (type, checked, take, more) =>
-  h("input", { type, checked, onchange: (/** @type {any} */ event) => take(event.target.checked), ...more });
+  /** @param {boolean} all */
+  constructor(all) {
+    this.all = all;
+  }
+
+  has = (/** @type {Counted} */ clip) => this.all !== this.exceptions.has(clip.id);
+  toggle = (/** @type {Counted} */ clip) => this.exceptions.delete(clip.id) || this.exceptions.set(clip.id, clip);
+  request = () => ({ [this.all ? "without" : "clips"]: [...this.exceptions.keys()] });
+
+  /** @param {Choices["totals"]} totals @param {Which | "clips"} what */
+  sum(totals, what) {
+    const own = [...this.exceptions.values()].reduce((sum, clip) => sum + (what === "clips" ? 1 : clip[what]), 0);
+    return this.all ? totals[what] - own : own;
+  }
+}
 
 /**
  * Export a clip, or any of the project's, and download the result.
  * @param {import("./types.js").Clip | null} clip @param {() => unknown} onStart called when there is a job to show
  */
 export async function openExport(clip, onStart) {
-  /** @type {{formats: Record<string, string>, skeletons: string[], clips: Counted[]}} */
-  const { formats, skeletons, clips } = await get("/exports/choices", clip ? { clip: clip.id } : {});
-  const chosen = new Set(clips);
-  const poses = (/** @type {Which} */ which) => [...chosen].reduce((sum, one) => sum + one[which], 0);
   const frames = /** @type {Which} */ ("reviewed");
   const wanted = { format: "coco", frames, images: true, skeleton: "", split: "", seed: 0 };
-  const splits = captioned(SPLITS, (shares) => shares.replaceAll(",", " / ") || "None");
-  const targets = captioned(["", ...skeletons], (name) => (name ? `Mapped to ${name}` : "As labelled"));
+  const scope = { limit: LISTED, search: "", approved: false, ...(clip && { clip: clip.id }) };
   const body = h("div", { class: "stack" });
+  let chosen = new Selection(true);
+  /** @type {Choices} */
+  let choices;
 
-  const set = (/** @type {Partial<typeof wanted>} */ change) => {
-    Object.assign(wanted, change);
-    draw();
+  const ask = latestOnly("/exports/choices", (answer) => [(choices = answer), draw()]);
+  const sum = (/** @type {Which | "clips"} */ what) => chosen.sum(choices.totals, what);
+  const set = (/** @type {Partial<typeof wanted>} */ change) => [Object.assign(wanted, change), draw()];
+  const choose = (/** @type {boolean} */ all) => () => [(chosen = new Selection(all)), draw()];
+  const limitToApproved = (/** @type {boolean} */ approved) => {
+    chosen = new Selection(true);
+    return ask(Object.assign(scope, { approved }));
   };
-  const clipRow = (/** @type {Counted} */ one) => h("label", { class: "row" },
-    tick("checkbox", chosen.has(one), (on) => {
-      chosen[on ? "add" : "delete"](one);
-      draw();
-    }),
-    h("span", { class: "cut spacer" }, one.name),
-    h("span", { class: "muted" }, count(one[wanted.frames], "pose")));
   const whichRow = (/** @type {[Which, string]} */ [frames, caption]) => h("label", { class: "row" },
-    tick("radio", wanted.frames === frames, () => set({ frames }), { name: "frames" }),
+    checkbox(wanted.frames === frames, () => set({ frames }), { type: "radio", name: "frames" }),
     h("span", { class: "spacer" }, caption),
-    h("span", { class: "muted" }, count(poses(frames), "pose")));
-  const splitRow = () => h("div", { class: "columns" },
-    field("Split by clip (train / val / test)", select(splits, wanted.split, (split) => set({ split }))),
-    field("Seed", h("input", {
-      type: "number", min: 0, required: true, value: wanted.seed, disabled: !wanted.split,
-      onchange: withValue((seed) => set({ seed: Number(seed) })),
-    })));
-  const draw = () => patch(body,
+    h("span", { class: "muted" }, count(sum(frames), "pose")));
+  const targets = () => captioned(["", ...choices.skeletons], (name) => (name ? `Mapped to ${name}` : "As labelled"));
+  const settings = () => h("div", { class: "stack" },
     h("div", { class: "columns" },
-      field("Format", select(Object.entries(formats), wanted.format, (format) => set({ format }))),
-      field("Joints", select(targets, wanted.skeleton, (skeleton) => set({ skeleton })))),
+      field("Format", select(Object.entries(choices.formats), wanted.format, (format) => set({ format }))),
+      field("Joints", select(targets(), wanted.skeleton, (skeleton) => set({ skeleton })))),
     h("div", { class: "stack", role: "radiogroup", "aria-label": "What counts" },
       h("h3", {}, "What counts"), WHICH.map(whichRow)),
-    clips.length > 1 && [h("h3", {}, "Clips"), h("div", { class: "stack choices" }, clips.map(clipRow)), splitRow()],
+    several() && h("div", { class: "columns" },
+      field("Split by clip (train / val / test)", select(SPLITS, wanted.split, (split) => set({ split }))),
+      field("Seed", h("input", {
+        type: "number", min: 0, required: true, value: wanted.seed, disabled: !wanted.split,
+        onchange: withValue((seed) => set({ seed: Number(seed) })),
+      }))),
     h("label", { class: "row" },
-      tick("checkbox", wanted.images, (images) => set({ images }), { disabled: wanted.format === "mp4" }),
+      checkbox(wanted.images, (images) => set({ images }), { disabled: wanted.format === "mp4" }),
       "Include the frames as JPEG files"));
+  const clipList = () => h("div", { class: "stack" },
+    h("div", { class: "row" },
+      h("h3", { class: "spacer" }, count(sum("clips"), "clip")),
+      me.name && h("label", { class: "row" },
+        checkbox(scope.approved, limitToApproved), `Only the ${choices.approved_clips} approved`)),
+    checklist({
+      ...choices,
+      search: (search) => ask(Object.assign(scope, { search })),
+      actions: [button("All", choose(true)), button("None", choose(false))],
+      isChosen: chosen.has,
+      toggle: (one) => [chosen.toggle(one), draw()],
+      note: (one) => count(one[wanted.frames], "pose"),
+    }));
+  const several = () => choices.totals.clips > 1 || scope.approved;
+  /** @type {() => void} */
+  const draw = () => patch(body, several() ? h("div", { class: "columns top" }, settings(), clipList()) : settings());
 
   const submit = async () => {
-    if (!poses(wanted.frames)) throw new Error("These choices hold no pose.");
+    if (!sum(wanted.frames)) {
+      throw new Error(sum("all") ? "No pose counts yet. Review some, or choose Everything." : "There is no pose.");
+    }
     const job = await post("/exports", {
       ...wanted,
-      clips: [...chosen].map((one) => one.id),
+      ...(clip ? { clips: [clip.id] } : { ...chosen.request(), approved: scope.approved }),
       skeleton: wanted.skeleton || null,
       split: wanted.split ? wanted.split.split(",").map(Number) : null,
     });
     onStart();
-    finished(job).then(({ status, result }) => {
-      if (status !== "done") return;
-      h("a", { href: `/api/exports/${job.id}.zip`, download: "" }).click();
-      const notes = result?.notes ?? [];
-      if (notes.length) toast(notes.slice(0, 3).join(" ") + (notes.length > 3 ? " More is in the manifest." : ""));
-    });
+    downloadWhenDone(job);
   };
-  draw();
-  await openDialog({ title: `Export ${clip?.name ?? "a data set"}`, body, action: "Export", submit });
+  await ask(scope);
+  await openDialog({ title: `Export ${clip?.name ?? "a data set"}`, body, action: "Export", submit, wide: several() });
+}
+
+/** @param {import("./types.js").Job} job */
+async function downloadWhenDone(job) {
+  const { status, result } = await finished(job);
+  if (status !== "done") return;
+  download(`/api/exports/${job.id}.zip`);
+  const notes = result?.notes ?? [];
+  if (notes.length) toast(notes.slice(0, 3).join(" ") + (notes.length > 3 ? " More is in the manifest." : ""));
 }

@@ -1,7 +1,10 @@
 /** Numbers, times and names as people read them. */
 
+/** @param {string} noun */
+export const plural = (noun) => `${noun}s`.replace(/persons$/, "people");
+
 /** "1 frame", "1,200 frames". @param {number} amount @param {string} noun */
-export const count = (amount, noun) => `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+export const count = (amount, noun) => `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural(noun)}`;
 
 /** "1:05", or with `digits` "1:05.20". @param {number} seconds */
 export function clock(seconds, digits = 0) {
@@ -16,9 +19,11 @@ export function moment(seconds) {
   return date.toLocaleString(undefined, { timeStyle: "short", dateStyle: today ? undefined : "medium" });
 }
 
-/** "3 of 16 keyframes". @param {import("./types.js").Clip} clip */
-export const keyframesDone = (clip) =>
-  `${clip.keyframes_done.toLocaleString("en")} of ${count(clip.keyframes, "keyframe")}`;
+/** "3 of 16 keyframes", and the reviewed poses off those stops. @param {import("./types.js").Work} work */
+export function keyframesDone({ keyframes, keyframes_done: done, reviewed }) {
+  const between = reviewed > done ? ` + ${(reviewed - done).toLocaleString("en")} between` : "";
+  return `${done.toLocaleString("en")} of ${count(keyframes, "keyframe")}${between}`;
+}
 
 /** @param {string} words */
 export const capital = (words) => words[0].toUpperCase() + words.slice(1);

@@ -1,13 +1,13 @@
 /** The dialog that imports a label file into a clip: choose it, see what it would do, answer what is unclear. */
 
-import { post } from "./api.js";
+import { post, send } from "./api.js";
 import { openDialog, toast } from "./dialog.js";
-import { field, h, patch, select, withValue } from "./dom.js";
-import { captioned } from "./export.js";
-import { count, frameSpan, spoken } from "./format.js";
-import { progressLine } from "./jobs.js";
+import { captioned, checkbox, field, h, patch, select, withValue } from "./dom.js";
+import { capital, count, frameSpan, plural, spoken } from "./format.js";
+import { activeLine, finished, progressLine } from "./jobs.js";
 import { dropUpload, sendFiles } from "./sending.js";
 
+/** @import {Noun} from "./types.js" */
 /** @typedef {{option: string, message: string, choices: string[]}} Question */
 
 /**
@@ -46,6 +46,9 @@ const CAPTIONS = {
   }],
 };
 
+/** Smaller files are dealt with sooner than a job would start. */
+const JOB_FROM_BYTES = 500_000;
+
 /** @typedef {(change: Record<string, unknown>) => void} Answer */
 
 /** @param {Question} question @param {any} value @param {Answer} answer */
@@ -69,8 +72,8 @@ const list = (title, rows) =>
 /** @param {string} caption @param {Node} control */
 const pairRow = (caption, control) => h("label", { class: "columns" }, h("span", { class: "cut" }, caption), control);
 
-/** @param {Preview} preview @param {Record<string, any>} answers @param {Answer} answer */
-function mappings({ joints = [], clip_joints = [], people = [], clip_people = [] }, answers, answer) {
+/** @param {Preview} preview @param {Record<string, any>} answers @param {Answer} answer @param {Noun} noun */
+function mappings({ joints = [], clip_joints = [], people = [], clip_people = [] }, answers, answer, noun) {
   /**
    * A choice takes its target from whichever row had it.
    * @param {string} name @param {string | number} key @param {unknown} to
@@ -82,11 +85,11 @@ function mappings({ joints = [], clip_joints = [], people = [], clip_people = []
   };
   const ours = captioned(["", ...clip_joints], (name) => spoken(name) || "Leave out");
   const targets = captioned([...clip_people.map(String), "new", "skip"], (to) =>
-    ({ new: "A new person", skip: "Leave out" })[to] ?? `Person ${to}`);
+    ({ new: `A new ${noun}`, skip: "Leave out" })[to] ?? `${capital(noun)} ${to}`);
   return h("div", { class: "columns top" },
     list("Joints", joints.map(([theirs, to]) =>
       pairRow(theirs, select(ours, to, (name) => remap("joint_map", theirs, name))))),
-    people.length > 0 && list("People", people.map(({ track, poses, to }) =>
+    people.length > 0 && list(capital(plural(noun)), people.map(({ track, poses, to }) =>
       pairRow(`Track ${track}, ${count(poses, "pose")}`,
         select(targets, to, (who) => remap("people", track, Number(who) || who))))));
 }
@@ -97,18 +100,16 @@ const gains = ({ labels = 0, predictions = 0 }) =>
 
 /**
  * @param {Preview} preview @param {Map<string, Question>} asked
- * @param {Record<string, any>} answers @param {Answer} answer
+ * @param {Record<string, any>} answers @param {Answer} answer @param {Noun} noun
  */
-function details(preview, asked, answers, answer) {
+function details(preview, asked, answers, answer, noun) {
   const { question, read, frames, conflicts } = preview;
   const fields = [...asked.values()].map((one) =>
     questionField(one, answers[one.option] ?? (one.option === "kind" ? preview.kind : null), answer));
   const offset = h("input", {
     type: "number", value: answers.offset ?? 0, onchange: withValue((by) => answer({ offset: Number(by) })),
   });
-  const overwrite = h("input", {
-    type: "checkbox", checked: answers.overwrite, onchange: () => answer({ overwrite: !answers.overwrite }),
-  });
+  const overwrite = checkbox(answers.overwrite, (on) => answer({ overwrite: on }));
   return [
     h("p", { role: "status" },
       read && `${preview.format}: ${count(read.poses, "pose")} with ${count(read.points, "point")}. `,
@@ -118,7 +119,7 @@ function details(preview, asked, answers, answer) {
     h("label", { class: "row", hidden: !conflicts },
       overwrite, `Replace ${count(conflicts ?? 0, "existing label")} where the file differs`),
     h("ul", { class: "muted" }, preview.notes?.map((note) => h("li", {}, note))),
-    read && mappings(preview, answers, answer),
+    read && mappings(preview, answers, answer, noun),
   ];
 }
 
@@ -131,6 +132,9 @@ export async function openImport(clip, onDone) {
   /** @type {Record<string, any>} */
   let answers = {};
   let upload = "";
+  let large = false;
+  /** The id of the job that is being waited for. */
+  let running = 0;
   let stop = new AbortController();
   /** @type {Promise<Preview | undefined>} */
   let latest = Promise.resolve(undefined);
@@ -147,17 +151,33 @@ export async function openImport(clip, onDone) {
       if (question && question.option !== "joint_map") asked.set(question.option, question);
       if (kind) asked.set("kind", { option: "kind", message: "", choices: Object.keys(CAPTIONS.kind[1]) });
       say();
-      patch(shown, details(preview, asked, answers, answer));
+      patch(shown, details(preview, asked, answers, answer, clip.noun));
       return preview;
     }, (error) => {
       if (latest !== mine) return undefined;
       say(h("p", { class: "bad" }, error.message));
-      if (!shown.hasChildNodes()) patch(shown, details({ question: null }, asked, answers, answer));
+      if (!shown.hasChildNodes()) patch(shown, details({ question: null }, asked, answers, answer, clip.noun));
       return undefined;
     });
     latest = mine;
   };
-  const preview = () => post(`/clips/${clip.id}/imports/${upload}/preview`, answers);
+  const cancelJob = () => running && send("DELETE", `/jobs/${running}`);
+  let steps = 0;
+  /** It cancels the step before it. @param {string} step @param {string} caption @returns {Promise<any>} */
+  const take = async (step, caption) => {
+    const [path, own] = [`/clips/${clip.id}/imports/${upload}${step}`, ++steps];
+    if (!large) return post(path, answers);
+    cancelJob();
+    const job = await post(`${path}?job=true`, answers);
+    running = job.id;
+    const { result } = await finished(job, (now) => own === steps && say(activeLine(now, caption))).finally(() => {
+      if (running === job.id) running = 0;
+      if (own === steps) say();
+    });
+    if (!result) throw new Error(`${caption} was cancelled.`);
+    return result;
+  };
+  const preview = () => take("/preview", "Reading");
   /** @type {Answer} */
   const answer = (change) => {
     answers = { ...answers, ...change };
@@ -167,11 +187,13 @@ export async function openImport(clip, onDone) {
   };
   const drop = () => {
     stop.abort();
+    cancelJob();
     if (upload) dropUpload(upload);
     [upload, answers, stop] = ["", {}, new AbortController()];
   };
   /** @param {File[]} files @param {AbortSignal} signal */
   const read = async (files, signal) => {
+    large = files.reduce((sum, file) => sum + file.size, 0) >= JOB_FROM_BYTES;
     upload = await sendFiles(files, (share) => say(progressLine("Sending", share)), signal);
     say(progressLine("Reading", null));
     return preview();
@@ -188,7 +210,7 @@ export async function openImport(clip, onDone) {
     const seen = await latest;
     if (!seen) throw new Error("Choose a file that can be imported.");
     if (seen.question) throw new Error("Answer the question first.");
-    const done = await post(`/clips/${clip.id}/imports/${upload}`, answers);
+    const done = await take("", "Importing");
     upload = "";
     toast(done.edit ? `Imported ${gains(done)}. One Undo takes them back.` : "Nothing was changed.");
     onDone();

@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { openDialog } from "./dialog.js";
-import { button, field, h, icon, iconButton, patch, select, withValue } from "./dom.js";
+import { button, captioned, field, h, icon, iconButton, patch, select, spacer, withValue } from "./dom.js";
 import { count } from "./format.js";
 
 /** @import {Project, Skeleton} from "./types.js" */
@@ -113,7 +113,7 @@ const column = (title, rows, add) => h("div", { class: "stack" }, h("h3", {}, ti
  * @returns {Promise<string | null>} the name under which one was saved
  */
 export async function openSkeletonEditor(name) {
-  const { skeletons, clips } = /** @type {Project} */ (await get("/project"));
+  const { skeletons } = /** @type {Project} */ (await get("/project", { limit: 0 }));
   const named = (/** @type {string} */ wanted) => skeletons.find((one) => one.name === wanted) ?? skeletons[0];
   let draft = draftOf(named(name));
   const body = h("div", { class: "stack" });
@@ -129,9 +129,8 @@ export async function openSkeletonEditor(name) {
     });
   };
   const draw = () => {
-    const users = clips.filter((clip) => clip.skeleton === draft.replaces && !clip.deleted).length;
-    /** @type {[string, string][]} */
-    const options = skeletons.map((skeleton) => [skeleton.name, skeleton.name]);
+    const users = draft.replaces ? named(draft.replaces).clips : 0;
+    const options = captioned(skeletons.map((skeleton) => skeleton.name));
     if (!draft.replaces) options.push(["", "(new)"]);
     const show = (/** @type {string} */ chosen) => changing(() => (draft = draftOf(named(chosen))))();
     const copy = changing(() => Object.assign(draft, { name: `${draft.name} copy`, replaces: null }));
@@ -142,7 +141,7 @@ export async function openSkeletonEditor(name) {
         select(options, draft.replaces ?? "", show, { "aria-label": "Skeleton" }),
         button("Copy", copy),
         button("New", blank),
-        h("span", { class: "spacer" }),
+        spacer(),
         h("label", { class: "row" }, "Name", h("input", { value: draft.name, required: true, oninput: rename }))),
       h("div", { class: "skeleton-editor" }, [jointList, boneList, pairList].map((list) => list(draft, changing))),
       h("p", { class: "muted" },

@@ -1,5 +1,6 @@
 /** The shapes that the API sends. */
 
+/** @typedef {"person" | "subject"} Noun what a clip's tracks follow: a subject, if its skeleton is no human's */
 /** @typedef {[first: number, last: number]} Span */
 
 /**
@@ -21,9 +22,12 @@
  * @property {number} last_frame
  * @property {number | null} edited_at
  * @property {string} skeleton
+ * @property {Noun} noun
  * @property {number | null} blind_pass_of
  * @property {Assignment | null} assignment
  */
+
+/** @typedef {Pick<Clip, "keyframes" | "keyframes_done" | "reviewed">} Work */
 
 /** @typedef {"labeller" | "reviewer" | "admin"} Role */
 /** @typedef {{id: number, name: string, role: Role, disabled: boolean}} User */
@@ -60,7 +64,7 @@
 
 /**
  * @typedef {{name: string, clips: Clip[], counts: {kept: number, binned: number, found: number},
- *   latest: {id: number, name: string} | null, skeletons: Skeleton[], jobs: Job[]}} Project
+ *   latest: {id: number, name: string} | null, skeletons: (Skeleton & {clips: number})[], jobs: Job[]}} Project
  */
 
 /**

@@ -5,6 +5,7 @@
 
 import { post } from "../common/api.js";
 import { byId, patch, segments } from "../common/dom.js";
+import { clamp } from "../common/format.js";
 import { sendLeftovers } from "../common/outbox.js";
 import { recall } from "../common/preferences.js";
 import { choosePerson, goTo } from "./actions/navigation.js";
@@ -45,7 +46,7 @@ if (query.get("review") === "project") setView({ reviewing: true, queueScope: "p
 const left = recall("place", { media: "", person: 0 });
 choosePerson(Number(query.get("person") ?? (left.media === clip.media && left.person)));
 const asked = clip.assignment?.status === "sent_back" ? openComments()[0]?.frame : undefined;
-goTo(Number(query.get("frame") ?? asked ?? Math.min(Math.max(clip.last_frame, clip.trim[0]), clip.trim[1])));
+goTo(Number(query.get("frame") ?? asked ?? clamp(clip.last_frame, ...clip.trim)));
 
 startStage();
 startTimeline();

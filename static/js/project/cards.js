@@ -3,9 +3,9 @@
 import { can, me } from "../common/account.js";
 import { framePath, post } from "../common/api.js";
 import { openAssign, statusPill } from "../common/assigning.js";
-import { openClipSettings, openTrim } from "../common/clip-dialogs.js";
+import { openClipSettings, openSkeletonSwitch, openTrim } from "../common/clip-dialogs.js";
 import { openDialog, openMenu, toast } from "../common/dialog.js";
-import { button, h, iconButton } from "../common/dom.js";
+import { button, h, iconButton, keyframesBar } from "../common/dom.js";
 import { openExport } from "../common/export.js";
 import { clock, count, keyframesDone } from "../common/format.js";
 import { openImport } from "../common/import-labels.js";
@@ -34,6 +34,7 @@ export function clipCard(clip, jobs, refresh) {
     Boolean(me.name) && ["Assign…", () => openAssign({ clip }, refresh)],
     ["Name and stride…", () => openClipSettings(clip, save)],
     ["Trim…", () => openTrim(clip, save)],
+    ["Switch the skeleton…", () => openSkeletonSwitch(clip, save)],
     ["Track", () => post(`/clips/${clip.id}/track`).then(refresh)],
     ["Import labels…", () => openImport(clip, refresh)],
     ["Export…", () => openExport(clip, refresh)],
@@ -56,7 +57,7 @@ export function clipCard(clip, jobs, refresh) {
           && (clip.deleted ? button("Bring back", bringBack) : iconButton("more", `Actions for ${clip.name}`, menu))),
       h("p", { class: "muted cut" },
         `${count(frames, "frame")} · ${clock(frames / clip.fps)} · ${clip.width}×${clip.height}`),
-      h("progress", { value: clip.keyframes_done / (clip.keyframes || 1), "aria-label": "Keyframes done" }),
+      keyframesBar(clip),
       h("p", { class: "muted cut" }, keyframesDone(clip)),
       clip.assignment && h("p", { class: "row" },
         statusPill(clip.assignment), can("reviewer") && h("span", { class: "muted cut" }, clip.assignment.user))));

@@ -1,9 +1,10 @@
 /** The project page. */
 
 import { can } from "../common/account.js";
-import { get, post } from "../common/api.js";
+import { get, latestOnly, post } from "../common/api.js";
+import { searchBox } from "../common/checklist.js";
 import { openDialog, toast } from "../common/dialog.js";
-import { button, byId, h, icon, patch, select, withValue } from "../common/dom.js";
+import { button, byId, checkbox, h, icon, patch, select, spacer, withValue } from "../common/dom.js";
 import { openExport } from "../common/export.js";
 import { address, estimate, inOrder, reason } from "../common/findings.js";
 import { clamp, count } from "../common/format.js";
@@ -35,18 +36,18 @@ const PRESETS = new Map([
 /** @type {Project | null} */
 let project = null;
 let timer = 0;
-let requests = 0;
 const settings = recall("adding", { skeleton: "body14", stride: 10, track: true });
-const list = { search: "", shown: PAGE, bin: false };
+const list = { search: "", limit: PAGE, bin: false };
+
+const ask = latestOnly("/project", (answer) => {
+  if (list.bin && !answer.counts.binned) return show({ bin: false });
+  project = answer;
+});
 
 /** @returns {Promise<void>} */
 async function refresh() {
-  const asked = ++requests;
   try {
-    const answer = await get("/project", { limit: list.shown, search: list.search.slice(0, 255), bin: list.bin });
-    if (asked !== requests) return;
-    if (list.bin && !answer.counts.binned) return show({ bin: false });
-    project = answer;
+    await ask(list);
     byId("offline").hidden = true;
   } catch (error) {
     byId("offline").textContent = `${/** @type {Error} */ (error).message}. Trying again…`;
@@ -59,7 +60,7 @@ async function refresh() {
 
 /** @param {Partial<typeof list>} change */
 function show(change) {
-  Object.assign(list, { shown: PAGE }, change);
+  Object.assign(list, { limit: PAGE }, change);
   return refresh();
 }
 
@@ -92,7 +93,6 @@ function drawWork() {
 /** @param {Project} project */
 function addSettings({ skeletons }) {
   const stride = withValue((value) => configure({ stride: clamp(Math.round(Number(value)), 1, 1000) }));
-  const track = () => configure({ track: !settings.track });
   return [
     h("label", { class: "row" }, "Skeleton",
       select(skeletons.map(({ name }) => [name, PRESETS.get(name) ?? name]), settings.skeleton,
@@ -100,17 +100,16 @@ function addSettings({ skeletons }) {
     h("label", { class: "row", title: "Label every Nth frame" }, "Stride",
       h("input", { type: "number", min: 1, max: 1000, value: settings.stride, onchange: stride })),
     h("label", { class: "row", title: "Turn this off to trim a clip first" },
-      h("input", { type: "checkbox", checked: settings.track, onchange: track }), "Track at once"),
+      checkbox(settings.track, (track) => configure({ track })), "Track at once"),
   ];
 }
 
 /** @param {Project} project */
 function overview({ counts: { kept, binned }, latest }) {
-  const search = withValue((value) => show({ search: value }));
   return [
     h("h2", {}, count(kept, "clip")),
-    h("input", { type: "search", placeholder: "Search", "aria-label": "Search clips", oninput: search }),
-    h("span", { class: "spacer" }),
+    searchBox((search) => show({ search })),
+    spacer(),
     list.bin && can("admin") && button("Empty the bin…", () => openEmptyBin(binned, refresh)),
     binned > 0 && button(`Bin (${binned})`, () => show({ bin: !list.bin }), { "aria-pressed": list.bin }),
     button("Review queue", openQueue),
@@ -123,7 +122,7 @@ function overview({ counts: { kept, binned }, latest }) {
 function clipList({ clips, jobs, counts: { found } }) {
   const none = can("reviewer") ? "No clips." : "No clip is assigned to you yet.";
   if (!found) return h("p", { class: "empty muted" }, list.search ? "No clip has that name." : none);
-  const more = () => show({ shown: list.shown + PAGE });
+  const more = () => show({ limit: list.limit + PAGE });
   return [
     h("ul", { class: "clips" }, clips.map((clip) => clipCard(clip, jobs, refresh))),
     found > clips.length && button(`Show more (${found - clips.length} left)`, more, { class: "more" }),
@@ -147,7 +146,7 @@ async function openQueue() {
   const queue = /** @type {Queue} */ (await get("/review"));
   const rows = inOrder(queue).map((finding) => h("li", {},
     h("a", { href: address(finding) }, `${finding.clip_name}, frame ${finding.frame}`),
-    h("p", { class: "muted" }, `Person ${finding.person_number}. ${reason(finding)}`)));
+    h("p", { class: "muted" }, reason(finding))));
   const body = [h("p", {}, `${estimate(queue)} in this project.`), h("ul", { class: "stack" }, rows)];
   const submit = () => location.assign(address(inOrder(queue)[0]));
   await openDialog({ title: "Review queue", body, action: rows.length ? "Start reviewing" : undefined, submit });

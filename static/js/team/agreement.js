@@ -34,9 +34,9 @@ function openDetails(pass, { oks, poses, unpaired, unmoved, joints, worst }) {
   return openDialog({ title: `Agreement of ${pass.name}`, body, wide: true });
 }
 
-/** @param {AssignedClip} pass @param {AssignedClip | undefined} first @param {() => void} redraw */
-export function agreementCell(pass, first, redraw) {
-  const stamp = `${pass.edited_at} ${first?.edited_at}`;
+/** @param {AssignedClip} pass @param {() => void} redraw */
+export function agreementCell(pass, redraw) {
+  const stamp = `${pass.edited_at} ${pass.first_edited_at}`;
   const entry = known.get(pass.id) ?? { stamp: "", found: null };
   if (entry.stamp !== stamp && pass.reviewed) {
     known.set(pass.id, Object.assign(entry, { stamp }));

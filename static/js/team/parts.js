@@ -1,6 +1,7 @@
 /** What the team's and the account's pages are built of. */
 
-import { h } from "../common/dom.js";
+import { h, keyframesBar } from "../common/dom.js";
+import { keyframesDone } from "../common/format.js";
 
 /** @import {Child} from "../common/dom.js" */
 
@@ -26,9 +27,5 @@ export const newPassword = () => h("input", {
   type: "password", required: true, minlength: SHORTEST_PASSWORD, maxlength: 256, autocomplete: "new-password",
 });
 
-/** @param {{keyframes: number, keyframes_done: number}} work */
-export function keyframesBar({ keyframes, keyframes_done }) {
-  return h("span", { class: "row" },
-    h("progress", { value: keyframes_done / (keyframes || 1), "aria-label": "Keyframes done" }),
-    `${keyframes_done.toLocaleString("en")} of ${keyframes.toLocaleString("en")}`);
-}
+/** @param {import("../common/types.js").Work} work */
+export const workDone = (work) => h("span", { class: "row" }, keyframesBar(work), keyframesDone(work));

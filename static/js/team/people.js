@@ -4,13 +4,13 @@ import { ROLES, can, me } from "../common/account.js";
 import { post, send } from "../common/api.js";
 import { STATUSES, openAssign } from "../common/assigning.js";
 import { openDialog, openMenu, toast } from "../common/dialog.js";
-import { button, field, h, icon, iconButton, select } from "../common/dom.js";
+import { button, captioned, field, h, icon, iconButton, select } from "../common/dom.js";
 import { moment } from "../common/format.js";
-import { SHORTEST_PASSWORD, keyframesBar, newPassword, section, table } from "./parts.js";
+import { SHORTEST_PASSWORD, newPassword, section, table, workDone } from "./parts.js";
 
 /** @import {Member} from "./types.js" */
 
-const ROLE_CHOICES = ROLES.map((role) => /** @type {[string, string]} */ ([role, role]));
+const ROLE_CHOICES = captioned(ROLES);
 const PASSWORD_LABEL = `Password (${SHORTEST_PASSWORD} characters or more)`;
 
 /** @param {() => unknown} refresh */
@@ -31,7 +31,7 @@ function addPerson(refresh) {
 
 /** @param {Member} person @param {() => unknown} refresh */
 function row(person, refresh) {
-  const { id, name, role, disabled, statuses } = person;
+  const { id, name, role, disabled, statuses, edited_at: edited } = person;
   const change = (/** @type {object} */ fields) => send("PATCH", `/users/${id}`, fields).finally(refresh);
   const setPassword = () => {
     const password = newPassword();
@@ -52,13 +52,12 @@ function row(person, refresh) {
     manages && ["Set the password…", setPassword],
     manages && (disabled ? ["Enable", () => change({ disabled: false })] : ["Disable…", disable]),
   ]);
-  const edited = Math.max(0, ...person.clips.map((clip) => clip.edited_at ?? 0));
   const cells = [
     [name, disabled && " (disabled)"],
     manages ? select(ROLE_CHOICES, role, (to) => change({ role: to }), { "aria-label": `Role of ${name}` }) : role,
-    person.clips.length > 0 && keyframesBar(person),
+    Object.values(statuses).some(Boolean) && workDone(person),
     ...Object.keys(STATUSES).map((status) => statuses[status] || "–"),
-    edited > 0 && moment(edited),
+    edited !== null && moment(edited),
     iconButton("more", `Actions for ${name}`, menu),
   ];
   return { key: id, faded: disabled, cells };
@@ -66,7 +65,7 @@ function row(person, refresh) {
 
 /** @param {Member[]} people @param {() => unknown} refresh */
 export function peopleSection(people, refresh) {
-  const headings = ["Name", "Role", "Keyframes", ...Object.values(STATUSES), "Latest edit", ""];
+  const headings = ["Name", "Role", "Done", ...Object.values(STATUSES), "Latest edit", ""];
   return section("People", can("admin") && button([icon("add"), "Add a person"], () => addPerson(refresh)),
     table(headings, people.map((person) => row(person, refresh))));
 }

@@ -1,13 +1,12 @@
 /** The shapes that the team's routes send. */
 
-/** @import {Assignment, User} from "../common/types.js" */
+/** @import {Assignment, User, Work} from "../common/types.js" */
 
-/** @typedef {{keyframes: number, keyframes_done: number, reviewed: number}} Progress */
 /**
- * @typedef {Assignment & Progress & {id: number, name: string, blind_pass_of: number | null, edited_at: number | null}
- * } AssignedClip
+ * @typedef {Assignment & Work & {id: number, name: string, blind_pass_of: number | null, edited_at: number | null,
+ *   first_edited_at: number | null}} AssignedClip
  */
-/** @typedef {User & Progress & {statuses: Record<string, number>, clips: AssignedClip[]}} Member */
+/** @typedef {User & Work & {statuses: Record<string, number>, edited_at: number | null}} Member */
 /**
  * @typedef {object} Agreement
  * @property {number | null} oks

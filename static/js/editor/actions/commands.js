@@ -1,7 +1,8 @@
 /** Everything that a key or a button can do. */
 
 import { me } from "../../common/account.js";
-import { everyJoint } from "../state/body.js";
+import { capital, plural } from "../../common/format.js";
+import { everyJoint, noun } from "../state/body.js";
 import { centre, fit, pan, zoom, zoomTo } from "../state/camera.js";
 import { clip } from "../state/clip.js";
 import { activeJoint, currentPose } from "../state/poses.js";
@@ -154,14 +155,14 @@ export const groups = {
     ...nudges("shift", "Pose 2 px *", "Alt+", 2, true),
     "move-tool": tool("Drag whole poses", ["Shift+M"], "move", edits),
   },
-  People: {
+  [capital(plural(noun))]: {
     ...Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8, 9].map((digit) => [
       `person-${digit}`,
-      command(`Person in row ${digit}`, [String(digit)], () => go.choosePerson(clip.people[digit - 1]?.id)),
+      command(`${capital(noun)} in row ${digit}`, [String(digit)], () => go.choosePerson(clip.people[digit - 1]?.id)),
     ])),
     "track-tool": tool("Pick whom to track", ["T"], "track", detects),
-    "add-tool": tool("Add a person by box", ["Shift+T"], "add", detects),
-    "add-person": command("Add a person to place by hand", [], () => people.addPerson(null)),
+    "add-tool": tool(`Add a ${noun} by box`, ["Shift+T"], "add", detects),
+    "add-person": command(`Add a ${noun} to place by hand`, [], () => people.addPerson(null)),
     find: command("Find everyone on this frame", ["Shift+F"], people.findEveryone, detects),
     enters: command("Enters here", ["{"], withPerson(people.enterHere), onPerson),
     leaves: command("Leaves here", ["}"], withPerson(people.leaveHere), onPerson),
@@ -180,8 +181,8 @@ export const groups = {
     "zoom-in": command("Zoom in", ["+", "="], () => zoom(ZOOM_STEP), repeats),
     "zoom-out": command("Zoom out", ["-"], () => zoom(1 / ZOOM_STEP), repeats),
     fit: command("Fit the picture", ["0"], () => [setOptions({ follow: false }), fit()]),
-    "zoom-person": command("Zoom to the person", ["Z"], () => zoomTo(currentPose())),
-    follow: command("Follow the person", ["F"], go.toggleFollow, { on: () => options.follow }),
+    "zoom-person": command(`Zoom to the ${noun}`, ["Z"], () => zoomTo(currentPose())),
+    follow: command(`Follow the ${noun}`, ["F"], go.toggleFollow, { on: () => options.follow }),
     ...pans,
     hide: toggle("Hide the poses", ["H"], "hidden"),
     names: option("Joint names", ["M"], "names"),

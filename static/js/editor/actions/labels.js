@@ -2,7 +2,7 @@
 
 import { toast } from "../../common/dialog.js";
 import { count, frameSpan } from "../../common/format.js";
-import { everyJoint, joints, pairs, parents } from "../state/body.js";
+import { called, everyJoint, joints, pairs, parents } from "../state/body.js";
 import { centre, intoPicture } from "../state/camera.js";
 import {
   ABSENT, OCCLUDED, VISIBLE, activeJoint, currentPose, holdPose, isHeld, isHuman, missingJoints, previews, revisionAt,
@@ -153,7 +153,7 @@ export function swapRange(frames) {
 export function clear(frames, joint = null) {
   const operation = { type: "clear", ...scope(frames, joint) };
   if (joint !== null) save(operation);
-  else undoable(`Removed person ${chosenPerson()?.number}'s labels on ${frameSpan(...frames)}.`, operation);
+  else undoable(`Removed ${called(chosenPerson())}'s labels on ${frameSpan(...frames)}.`, operation);
 }
 
 export const clearJoint = () => clear(here(), activeJoint());

@@ -4,8 +4,9 @@ import { get, post } from "../../common/api.js";
 import { detectorChoice } from "../../common/detectors.js";
 import { openDialog, toast } from "../../common/dialog.js";
 import { field, h, select } from "../../common/dom.js";
-import { count, frameSpan } from "../../common/format.js";
+import { capital, count, frameSpan } from "../../common/format.js";
 import { finished } from "../../common/jobs.js";
+import { called, noun } from "../state/body.js";
 import { Mark, clip, clipPath, rows } from "../state/clip.js";
 import { sync } from "../state/news.js";
 import { save, saved } from "../state/saving.js";
@@ -30,7 +31,7 @@ export async function trackWith(person) {
   const choice = detectorChoice(await get("/models"), null, (detector) => (settings.detector = detector));
   const body = [field("Tracker", choice), h("p", { class: "muted" }, "Your labels stay as they are.")];
   const submit = () => startJob("track", settings);
-  await openDialog({ title: `Track person ${person.number}`, body, action: "Track", submit });
+  await openDialog({ title: `Track ${called(person)}`, body, action: "Track", submit });
 }
 
 /** The user has clicked, or drawn a box [x, y, w, h], with the `track` or the `add` tool. @param {number[]} box */
@@ -52,8 +53,8 @@ const chooseNewest = () => choosePerson(clip.people.at(-1)?.id ?? 0);
 export async function findEveryone() {
   const { result } = await finished(await startJob("find", { frame: view.frame }));
   await sync();
-  if (result?.added) toast(`Found ${result.added} more ${result.added === 1 ? "person" : "people"}.`);
-  else if (result) toast("Nobody else was found on this frame. Add a person with a box instead.");
+  if (result?.added) toast(`Found ${count(result.added, `more ${noun}`)}.`);
+  else if (result) toast(`No other ${noun} was found on this frame. Add one with a box instead.`);
 }
 
 /** @param {Person} person @param {Span} frames @param {number} least a Mark */
@@ -64,7 +65,7 @@ function marked(person, [first, last], least) {
 /** @param {Person} person @param {Span} frames @param {boolean} present */
 export function setPresence(person, frames, present) {
   const labelled = marked(person, frames, Mark.PARTLY_HUMAN);
-  const message = `Person ${person.number} is ${present ? "present" : "away"} on ${frameSpan(...frames)}.`;
+  const message = `${capital(called(person))} is ${present ? "present" : "away"} on ${frameSpan(...frames)}.`;
   const hidden = !present && labelled ? ` Labels on ${count(labelled, "frame")} are hidden, not deleted.` : "";
   const [first, last] = frames;
   return undoable(message + hidden, { type: "presence", person: person.id, first, last, present });
@@ -103,7 +104,7 @@ export function skipGap(person) {
 
 /** @param {Person} person */
 export async function split(person) {
-  const message = `From frame ${view.frame} on, person ${person.number} is a new person.`;
+  const message = `From frame ${view.frame} on, ${called(person)} is a new ${noun}.`;
   await undoable(message, { type: "split", person: person.id, frame: view.frame });
   chooseNewest();
 }
@@ -111,7 +112,7 @@ export async function split(person) {
 /** @param {Person} person @param {string} title @param {string} text @param {string} action @param {{}} operation */
 function withAnother(person, title, text, action, operation) {
   const others = clip.people.filter(({ id }) => id !== person.id);
-  const choice = select(others.map(({ id, number }) => [id, `Person ${number}`]), others[0].id, () => {});
+  const choice = select(others.map((other) => [other.id, capital(called(other))]), others[0].id, () => {});
   const submit = () => void undoable(`${title}: done.`, { ...operation, person: person.id, other: +choice.value });
   return openDialog({ title, body: [field("With", choice), h("p", { class: "muted" }, text)], action, submit });
 }
@@ -120,14 +121,14 @@ function withAnother(person, title, text, action, operation) {
 export function swapIdentity(person) {
   const text = `The two change places from frame ${view.frame} to the end, with their labels. Either may be absent.`;
   const operation = { type: "swap_identity", frame: view.frame };
-  return withAnother(person, `Swap person ${person.number}`, text, "Swap", operation);
+  return withAnother(person, `Swap ${called(person)}`, text, "Swap", operation);
 }
 
 /** @param {Person} person */
 export function merge(person) {
-  const text = `The other becomes part of person ${person.number}. Where both have a pose, the one with more of your `
-    + `labels is kept; in a tie, person ${person.number}'s.`;
-  return withAnother(person, `Merge person ${person.number}`, text, "Merge", { type: "merge" });
+  const text = `The other becomes part of ${called(person)}. Where both have a pose, the one with more of your `
+    + `labels is kept; in a tie, ${called(person)}'s.`;
+  return withAnother(person, `Merge ${called(person)}`, text, "Merge", { type: "merge" });
 }
 
 /** @param {Person} person */
@@ -137,6 +138,6 @@ export function deletePerson(person) {
     h("p", {}, `This removes ${count(poses, "pose")} in the whole clip, ${labelled} of them with your labels.`),
     h("p", { class: "muted" }, "You can undo it. To end the track on this frame, choose “Leaves here” instead."),
   ];
-  const submit = () => void undoable(`Deleted person ${person.number}.`, { type: "delete_person", person: person.id });
-  return openDialog({ title: `Delete person ${person.number}?`, body, action: "Delete", danger: true, submit });
+  const submit = () => void undoable(`Deleted ${called(person)}.`, { type: "delete_person", person: person.id });
+  return openDialog({ title: `Delete ${called(person)}?`, body, action: "Delete", danger: true, submit });
 }

@@ -4,7 +4,7 @@ import { sleep } from "../../common/api.js";
 import { clearToasts, toast } from "../../common/dialog.js";
 import { address, inOrder } from "../../common/findings.js";
 import { frameSpan } from "../../common/format.js";
-import { joints, nameOf } from "../state/body.js";
+import { called, joints, nameOf } from "../state/body.js";
 import { clip } from "../state/clip.js";
 import { loadQueue, slipsOf } from "../state/queue.js";
 import { save, saved } from "../state/saving.js";
@@ -48,7 +48,7 @@ function finishWalk() {
   const row = clip.people.findIndex(({ id }) => id === view.person);
   const next = clip.people.slice(row + 1).find((person) => firstOpenStop(person) !== null);
   if (next) {
-    toast(`That was person ${chosenPerson()?.number}'s last keyframe. Now person ${next.number}.`);
+    toast(`That was ${called(chosenPerson())}'s last keyframe. Now ${called(next)}.`);
     choosePerson(next.id);
     leadTo(firstOpenStop(next) ?? view.wanted);
   } else {

@@ -1,6 +1,7 @@
 /** The stage: the picture on one canvas, and the poses of the same frame on another above it. */
 
 import { byId } from "../../common/dom.js";
+import { clamp } from "../../common/format.js";
 import { everyJoint } from "../state/body.js";
 import { bounds, centre, paneWidth, scale, stage, toScreen } from "../state/camera.js";
 import { clip } from "../state/clip.js";
@@ -58,7 +59,7 @@ function drawPerson(context, person) {
   if (!box) return;
   const chosen = person.id === view.person;
   // Joints shrink on a small figure, which they would otherwise hide.
-  const radius = Math.min(5, Math.max(3, (Math.max(box.width, box.height) * scale()) / 50));
+  const radius = clamp((Math.max(box.width, box.height) * scale()) / 50, 3, 5);
   context.globalAlpha = chosen ? 1 : 0.75;
   drawBones(context, pose, { width: chosen ? 2 : 1.5 });
   drawJoints(context, pose, chosen ? radius : 2.5);

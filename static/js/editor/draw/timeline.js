@@ -2,7 +2,7 @@
 
 import { byId } from "../../common/dom.js";
 import { clamp } from "../../common/format.js";
-import { joints } from "../state/body.js";
+import { joints, noun } from "../state/body.js";
 import { Mark, clip, rows } from "../state/clip.js";
 import { slipsOf } from "../state/queue.js";
 import { changed, watch } from "../state/signals.js";
@@ -124,7 +124,7 @@ function drawRows() {
     context.fillStyle = colour("accent-soft");
     if (person.id === view.person) context.fillRect(0, top, timeline.width, ROW);
     context.fillStyle = colour(person.id === view.person ? "accent" : "muted");
-    context.fillText(`P${person.number}`, 13, top + ROW / 2);
+    context.fillText(`${noun[0].toUpperCase()}${person.number}`, 13, top + ROW / 2);
   });
   context.beginPath();
   context.rect(GUTTER - 4, 0, timeline.width, height);

@@ -1,9 +1,12 @@
 /** The pointer on the timeline: drag to move, Shift-drag to mark a range, the wheel to zoom. */
 
 import { byId } from "../../common/dom.js";
+import { clamp } from "../../common/format.js";
 import { choosePerson, goTo } from "../actions/navigation.js";
 import { clip } from "../state/clip.js";
-import { GUTTER, ROW, RULER, frameAt, frameWidth, scrollTimeline, timeline, zoomTimeline } from "../state/timeline.js";
+import {
+  GUTTER, ROW, RULER, frameAt, frameWidth, scrollTimeline, timeline, xOf, zoomTimeline,
+} from "../state/timeline.js";
 import { setView } from "../state/view.js";
 import { wheelPixels } from "./pointer.js";
 
@@ -18,7 +21,7 @@ export function listenToTimeline() {
     if (down.offsetX < GUTTER) return;
     const anchor = frameAt(down.offsetX);
     dragging = (event) => {
-      const frame = frameAt(Math.min(Math.max(event.offsetX, GUTTER), timeline.width - 13));
+      const frame = frameAt(clamp(event.offsetX, GUTTER, xOf(timeline.first + timeline.frames) - 1));
       if (down.shiftKey) setView({ range: [Math.min(anchor, frame), Math.max(anchor, frame)] });
       goTo(frame);
     };

@@ -2,9 +2,11 @@
 
 import { can, me } from "../../common/account.js";
 import { openAssign } from "../../common/assigning.js";
-import { openClipSettings, openTrim } from "../../common/clip-dialogs.js";
-import { openMenu, openPopover, toast } from "../../common/dialog.js";
-import { button, field, h, icon, iconButton, patch, select, byId, withValue } from "../../common/dom.js";
+import { openClipSettings, openSkeletonSwitch, openTrim } from "../../common/clip-dialogs.js";
+import { openMenu, openPopover } from "../../common/dialog.js";
+import {
+  button, byId, field, h, icon, iconButton, keyframesBar, patch, select, spacer, withValue,
+} from "../../common/dom.js";
 import { openExport } from "../../common/export.js";
 import { clock, count, keyframesDone } from "../../common/format.js";
 import { openImport } from "../../common/import-labels.js";
@@ -13,11 +15,12 @@ import { acceptRange, clear, swapRange } from "../actions/labels.js";
 import { goTo, markRange, openClip, span } from "../actions/navigation.js";
 import { setPresence } from "../actions/people.js";
 import { SPEEDS } from "../actions/playback.js";
+import { noun } from "../state/body.js";
 import { clip } from "../state/clip.js";
 import { sync, trouble } from "../state/news.js";
 import { outbox, save, saved } from "../state/saving.js";
 import { chosenPerson, isPicking, setView, view } from "../state/view.js";
-import { commandButton, commandIcon, divider, keyCap, spacer } from "./controls.js";
+import { commandButton, commandIcon, divider, keyCap } from "./controls.js";
 import { assignmentBar } from "./team.js";
 
 function savedIndicator() {
@@ -32,10 +35,7 @@ async function editSkeletons() {
   await saved();
   const name = await openSkeletonEditor(clip.skeleton);
   await sync();
-  if (name && name !== clip.skeleton) {
-    toast(`This clip keeps ${clip.skeleton}. To label it with ${name}, add its video again with that skeleton.`,
-      { action: ["Project page", () => location.assign("/")] });
-  }
+  if (name && name !== clip.skeleton) await openSkeletonSwitch(clip, save, name);
 }
 
 export function header() {
@@ -46,16 +46,15 @@ export function header() {
     manages && ["Trim…", () => openTrim(clip, save)],
     ownsLabels && Boolean(me.name) && ["Assign…", () => openAssign({ clip }, sync)],
     ownsLabels && ["Import labels…", () => saved().then(() => openImport(clip, sync))],
-    can("admin") && ["Skeleton…", editSkeletons],
+    ownsLabels && ["Switch the skeleton…", () => openSkeletonSwitch(clip, save)],
+    can("admin") && ["Edit the skeleton…", editSkeletons],
     ["Next clip", () => openClip(1)],
     ["Previous clip", () => openClip(-1)],
   ]);
   return [
     savedIndicator(),
     spacer(),
-    h("span", { id: "done", class: "row muted" },
-      h("progress", { value: clip.keyframes_done / (clip.keyframes || 1), "aria-label": "Keyframes done" }),
-      keyframesDone(clip)),
+    h("span", { id: "done", class: "row muted" }, keyframesBar(clip), keyframesDone(clip)),
     divider(),
     ...assignmentBar(),
     commandIcon("undo", "undo"),
@@ -117,8 +116,8 @@ function openRangeMenu(event) {
     ["Accept the poses", () => acceptRange(range), ready],
     ["Swap left and right", () => swapRange(range), ready],
     ["Remove the labels", () => clear(range), ready],
-    ["The person is away", presence(false), ready],
-    ["The person is present", presence(true), ready],
+    [`The ${noun} is away`, presence(false), ready],
+    [`The ${noun} is present`, presence(true), ready],
     can("reviewer") && ["Trim the clip to it…", () => openTrim(clip, save, range), Boolean(view.range)],
     ["No range", () => setView({ range: null, loop: false }), Boolean(view.range)],
   ]);

@@ -24,4 +24,3 @@ export const commandIcon = (id, name) =>
   commandButton(id, icon(name), { class: "quiet", "aria-label": commands[id].title });
 
 export const divider = () => h("span", { class: "divider" });
-export const spacer = () => h("span", { class: "spacer" });

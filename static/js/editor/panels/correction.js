@@ -1,12 +1,12 @@
 /** The corrected layer: making it, comparing it with the tracked one, and judging it. */
 
-import { button, h, segments, select } from "../../common/dom.js";
+import { button, captioned, h, segments, select } from "../../common/dom.js";
 import { count, frameSpan } from "../../common/format.js";
 import { isActive } from "../../common/jobs.js";
 import { setCompare } from "../actions/navigation.js";
 import { startJob } from "../actions/people.js";
 import { judged } from "../actions/review.js";
-import { nameOf } from "../state/body.js";
+import { nameOf, noun } from "../state/body.js";
 import { distance } from "../state/camera.js";
 import { clip } from "../state/clip.js";
 import { layerAt } from "../state/poses.js";
@@ -51,13 +51,12 @@ export function correctionPanel() {
   const person = chosenPerson();
   if (!person?.layers.tracked) {
     return h("p", { class: "muted" }, clip.detectable
-      ? "Track this person first, to have poses to correct."
+      ? `Track this ${noun} first, to have poses to correct.`
       : "No tracker knows this skeleton, so there is nothing to correct. Your keyframes fill the frames between.");
   }
   const { corrected } = person.layers;
   const busy = clip.jobs.some((job) => isActive(job) && job.kind === "correct");
   const correct = () => startJob("correct", { person: person.id, ...Reflect.get(METHODS, method) });
-  const methods = Object.keys(METHODS).map((name) => /** @type {[string, string]} */ ([name, name]));
   const learnt = `The correction learnt from the clip${corrected?.from_labels ? " and your keyframes" : " alone"}.`;
   /** @type {[typeof view.compare, string][]} */
   const views = [["off", "Current"], ["overlay", "Overlaid"], ["split", "Side by side"]];
@@ -69,7 +68,7 @@ export function correctionPanel() {
     commandButton("boxes", "Part boxes"),
     corrected && judging(),
     h("h3", {}, "Run"),
-    select(methods, method, (chosen) => (method = chosen), { "aria-label": "Method" }),
+    select(captioned(Object.keys(METHODS)), method, (chosen) => (method = chosen), { "aria-label": "Method" }),
     button(corrected ? "Correct again, with my keyframes" : "Correct", correct, { disabled: busy }),
   ].flat();
 }

@@ -1,10 +1,9 @@
 /** The list of keys, in which each can be changed. */
 
 import { openDialog } from "../../common/dialog.js";
-import { button, h, patch } from "../../common/dom.js";
+import { button, h, patch, spacer } from "../../common/dom.js";
 import { commands, groups } from "../actions/commands.js";
 import { chordOf, keysOf, rebind, resetKeys, spelled } from "../input/keys.js";
-import { spacer } from "./controls.js";
 
 const POINTER = {
   "Move a joint": "drag it",

@@ -2,15 +2,15 @@
 
 import { can } from "../../common/account.js";
 import { LOGGED_OUT } from "../../common/api.js";
-import { button, h } from "../../common/dom.js";
-import { count } from "../../common/format.js";
+import { button, h, spacer } from "../../common/dom.js";
+import { capital, count } from "../../common/format.js";
 import { isActive, jobStatus } from "../../common/jobs.js";
 import { settleConflicts } from "../actions/history.js";
 import { swapHere } from "../actions/labels.js";
 import { nextStop } from "../actions/navigation.js";
 import { gapHere, startJob } from "../actions/people.js";
 import { dismissSlip } from "../actions/review.js";
-import { joints, nameOf, pairs } from "../state/body.js";
+import { called, joints, nameOf, noun, pairs } from "../state/body.js";
 import { looksSmall } from "../state/camera.js";
 import { clip } from "../state/clip.js";
 import { trouble } from "../state/news.js";
@@ -21,7 +21,7 @@ import { conflicts, outbox, save } from "../state/saving.js";
 import {
   absence, chosenPerson, isPicking, isReadOnly, isStale, isTrimmedOff, options, setView, view,
 } from "../state/view.js";
-import { commandButton, keyCap, spacer } from "./controls.js";
+import { commandButton, keyCap } from "./controls.js";
 
 /** @import {Child} from "../../common/dom.js" */
 
@@ -79,7 +79,7 @@ function caveat(person) {
   }
   const tracked = points.every(({ source }) => source === "tracked" || source === "corrected");
   if (clip.detectable && tracked && points.every(isDoubtful)) {
-    return [" · Wrong person? ", keyCap("track-tool"), " picks another"];
+    return [` · Wrong ${noun}? `, keyCap("track-tool"), " picks another"];
   }
   return currentPose().some((point) => !point.state && !isHuman(point)) && " · Joint back in view? Choose it in Joints";
 }
@@ -90,13 +90,15 @@ function advice() {
   if (view.frame < 0 || view.playing) return line();
   if (isReadOnly()) return line(`This is the blind pass of ${clip.assignment?.user}. You can comment on it.`);
   if (isPicking()) {
-    const whom = view.tool === "add" || !person ? "the person to add" : `whom to track as person ${person.number}`;
+    const whom = view.tool === "add" || !person ? `the ${noun} to add` : `whom to track as ${called(person)}`;
     return line(`Click ${whom}, or draw a box around them · `,
       keyCap("confirm"), " picks at the dot · ", keyCap("escape"), " cancels");
   }
   if (isTrimmedOff()) return line("This frame is trimmed off. Clip › Trim brings it back.");
-  if (!person) return line("Nobody is in this clip yet. Add a person on the right.");
-  if (absence(person)) return [line(`Person ${person.number} is away here.`), commandButton("enters", "Enters here")];
+  if (!person) return line(`There is no ${noun} in this clip yet. Add one on the right.`);
+  if (absence(person)) {
+    return [line(`${capital(called(person))} is away here.`), commandButton("enters", "Enters here")];
+  }
   if (view.hidden) return line("The poses are hidden · ", keyCap("hide"), " shows them");
   if (view.compare === "split") return line("Comparing layers · ", keyCap("compare"), " goes back to editing");
   if (prompted !== null) return prompt(prompted);

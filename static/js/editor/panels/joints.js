@@ -1,12 +1,12 @@
 /** The chosen person's joints on this frame. */
 
-import { button, h, icon } from "../../common/dom.js";
+import { button, h, icon, spacer } from "../../common/dom.js";
 import { setState } from "../actions/labels.js";
 import { nameOf, order, sides } from "../state/body.js";
 import { ABSENT, OCCLUDED, VISIBLE, activeJoint, currentPose, isHuman, missingJoints } from "../state/poses.js";
 import { isDoubtful } from "../state/queue.js";
 import { canEdit, setView, view } from "../state/view.js";
-import { commandButton, spacer } from "./controls.js";
+import { commandButton } from "./controls.js";
 
 const STATES = /** @type {const} */ ([[VISIBLE, "Visible"], [OCCLUDED, "Occluded"], [ABSENT, "Out of frame"]]);
 

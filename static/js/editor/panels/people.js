@@ -1,15 +1,17 @@
 /** The list of people, and the clip's jobs. */
 
 import { openMenu } from "../../common/dialog.js";
-import { button, h, icon, iconButton } from "../../common/dom.js";
+import { button, h, icon, iconButton, spacer } from "../../common/dom.js";
+import { capital, plural } from "../../common/format.js";
 import { jobRow } from "../../common/jobs.js";
 import { choosePerson } from "../actions/navigation.js";
 import * as actions from "../actions/people.js";
+import { called, noun } from "../state/body.js";
 import { clip } from "../state/clip.js";
 import { sync } from "../state/news.js";
 import { isHuman, poseAt } from "../state/poses.js";
 import { absence, chosenPerson, view } from "../state/view.js";
-import { commandButton, commandIcon, keyCap, spacer } from "./controls.js";
+import { commandButton, commandIcon, keyCap } from "./controls.js";
 
 /** @import {Person} from "../state/clip.js" */
 
@@ -37,24 +39,24 @@ function openPersonMenu(event, person) {
     [track, () => actions.startJob("track", { person: person.id }), clip.detectable],
     ["Track with…", () => actions.trackWith(person), clip.detectable],
     ["Track everyone again", () => actions.startJob("track", {}), clip.detectable && crowd],
-    ["Delete the person…", () => actions.deletePerson(person)],
+    [`Delete the ${noun}…`, () => actions.deletePerson(person)],
   ]);
 }
 
 /** @param {Person} person @param {number} place */
 function row(person, place) {
   const key = place < 9 && keyCap(`person-${place + 1}`);
-  const parts = [key, `Person ${person.number}`, spacer(), h("span", { class: "muted" }, status(person))];
+  const parts = [key, capital(called(person)), spacer(), h("span", { class: "muted" }, status(person))];
   return h("li", { class: "row", "data-key": person.id },
     button(parts, () => choosePerson(person.id), { class: "entry", "aria-current": person.id === view.person }),
-    iconButton("more", `Actions for person ${person.number}`, (event) => openPersonMenu(event, person)));
+    iconButton("more", `Actions for ${called(person)}`, (event) => openPersonMenu(event, person)));
 }
 
 export function people() {
   const jobs = clip.jobs.map((job) => jobRow(job, sync));
   const tracker = chosenPerson()?.layers.tracked?.settings.tracker;
   return [
-    h("div", { class: "row" }, h("h3", { class: "spacer" }, "People"), commandIcon("add-person", "add")),
+    h("div", { class: "row" }, h("h3", { class: "spacer" }, capital(plural(noun))), commandIcon("add-person", "add")),
     h("ul", {}, clip.people.map(row)),
     h("div", { class: "row", hidden: !clip.detectable },
       commandButton("track-tool", [icon("follow"), "Pick"]),

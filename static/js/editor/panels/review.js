@@ -4,6 +4,7 @@ import { button, h, segments } from "../../common/dom.js";
 import { estimate, inOrder, reason } from "../../common/findings.js";
 import { span } from "../actions/navigation.js";
 import { openFinding } from "../actions/review.js";
+import { called } from "../state/body.js";
 import { clip } from "../state/clip.js";
 import { loadQueue, queue } from "../state/queue.js";
 import { setView, view } from "../state/view.js";
@@ -11,7 +12,7 @@ import { commandButton, keyCap } from "./controls.js";
 
 /** @param {import("../../common/types.js").Finding} finding */
 function row(finding) {
-  const person = clip.people.length > 1 && `person ${finding.person_number}`;
+  const person = clip.people.length > 1 && called({ number: finding.person_number });
   const who = finding.clip === clip.id ? person : finding.clip_name;
   const lines = [
     h("span", { class: `cut ${finding.message ? "bad" : ""}` }, `Frame ${finding.frame}`, who && `, ${who}`),

@@ -5,6 +5,9 @@ import { sidesOf } from "../../common/sides.js";
 import { clip } from "./clip.js";
 
 export const { joints, bones, mirror_pairs: pairs } = clip.body;
+export const { noun } = clip;
+/** "person 2", or "subject 2". @param {{number: number} | undefined} person */
+export const called = (person) => `${noun} ${person?.number}`;
 export const everyJoint = joints.map((_, joint) => joint);
 
 /** @param {number} joint */

@@ -10,7 +10,7 @@ const FEWEST_FRAMES = 20;
 /** A long clip opens zoomed in so far that its keyframes can be told apart. */
 const STRIDES_AT_FIRST = 60;
 
-const kept = Math.min(Math.max(clip.trim[1] + 1 - clip.trim[0], FEWEST_FRAMES), clip.frames);
+const kept = clamp(clip.trim[1] + 1 - clip.trim[0], FEWEST_FRAMES, clip.frames);
 const frames = Math.min(kept, STRIDES_AT_FIRST * clip.stride);
 export const timeline = { width: 1, first: Math.min(clip.trim[0], clip.frames - frames), frames };
 
