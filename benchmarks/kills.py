@@ -220,9 +220,10 @@ class Trial:
                 summaries.refresh(session, person, range(person.clip.frames))
             assert set(map(str, before)) <= set(map(str, session.execute(stored))), "a timeline is out of date"
             for clip in session.scalars(select(ClipRow)):
-                totals = clip.reviewed, clip.keyframes_done
+                totals = clip.poses, clip.reviewed, clip.fixed, clip.keyframes_done
                 summaries.recount(session, clip)
-                assert totals == (clip.reviewed, clip.keyframes_done), "a clip's totals are out of date"
+                recounted = clip.poses, clip.reviewed, clip.fixed, clip.keyframes_done
+                assert totals == recounted, "a clip's totals are out of date"
             session.rollback()
 
     def _kill_migration(self) -> None:

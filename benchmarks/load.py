@@ -4,8 +4,8 @@ python benchmarks/load.py [--labellers 20] [--seconds 40] [--traffic page|plain]
 
 Each has an account and a 720p clip of their own. Twice a second they step to the next frame and save a joint, whether
 or not the server keeps up: a save's time runs from when it was due. With `plain` traffic a step fetches the picture and
-the poses. With `page` traffic they ask all that the editor does: it announces each edit, asks what changed after it,
-waits for the propagation, and fetches the poses again whenever they change. The labellers run on the same machine.
+the poses. With `page` traffic they ask all that the editor does: it also fetches the next keyframe's picture, announces each edit,
+and asks for the news with their poses until the frames beside it are filled. The labellers run on the same machine.
 """
 
 import argparse
@@ -22,14 +22,14 @@ from typing import Any
 
 import numpy as np
 import psutil
-from page_projects import Film
+from page_projects import STRIDE, Film
 from servers import Caller, Server, eventually
 from team_projects import add_team, label_file, make_project
 from video import show
 
 FILM = Film(720, 250)
 BEAT_SECONDS, DRAG_SECONDS, WARM_UP_BEATS = 0.5, 0.2, 4
-SAVE_TARGET, WRIST, BLOCK = 100, 6, 64
+SAVE_TARGET, WRIST, BLOCK, AHEAD = 100, 6, 64, 16
 
 
 class Labeller:
@@ -38,6 +38,7 @@ class Labeller:
         self._path, self._person, self._like_the_page = f"/clips/{clip}", clip, like_the_page
         self._state, self._frame = self._callers[0].call(self._path), FILM.frames // 4
         self._saved, self._done = threading.Event(), False
+        self._blocks = frozenset[int]()
         self.placed: dict[int, list[float]] = {}
         self.times: dict[str, list[float]] = defaultdict(list)
 
@@ -47,11 +48,15 @@ class Labeller:
             due = _sleep_until(start + beat * BEAT_SECONDS)
             self._frame = frame = _frame_at(beat)
             caller.call(f"{self._path}/frames/{frame}.jpg")
-            if not self._like_the_page or frame % BLOCK == 0:
-                caller.call(f"{self._path}/poses?first={frame // BLOCK * BLOCK}")
+            near = frozenset({frame // BLOCK, min(frame + AHEAD, FILM.frames - 1) // BLOCK})
+            for block in near - self._blocks if self._like_the_page else [frame // BLOCK]:
+                caller.call(f"{self._path}/poses?first={block * BLOCK}")
+            self._blocks |= near
             self._note("step", beat, due)
             if self._like_the_page:
                 caller.call(f"{self._path}/prepare", {"person": self._person, "frame": frame})
+                if frame % STRIDE == 0:
+                    caller.call(f"{self._path}/frames/{min(frame + STRIDE, FILM.frames - 1)}.jpg")
 
     def save(self, start: float, beats: int) -> None:
         truth = FILM.truth(0).xy[:, WRIST]
@@ -71,17 +76,16 @@ class Labeller:
             self._saved.set()
 
     def follow(self, start: float, beats: int) -> None:
-        """As static/js/editor/state/clip.js does."""
+        """As static/js/editor/state/news.js does."""
         caller = self._callers[2]
         while self._like_the_page and not self._done:
             (person,) = self._state["people"]
-            urgent = person["neighbours_pending"]
-            if not urgent:
-                self._saved.wait(0.35 if person["propagating"] else 1.5)
+            awaited = any(first <= self._frame <= last for first, last in person["stale"])
+            pause = 3 if not person["propagating"] else 0.35 if awaited else 1.5
+            filled = person["neighbours_pending"] or self._saved.wait(pause)
             self._saved.clear()
-            self._state = caller.call(f"{self._path}?since={self._state['version']}&wait={urgent}")
-            if any(each["block"] == self._frame // BLOCK for each in self._state["people"][0]["summaries"]):
-                caller.call(f"{self._path}/poses?first={self._frame // BLOCK * BLOCK}")
+            blocks = ",".join(str(block) for block in self._blocks if abs(block - self._frame // BLOCK) <= 1)
+            self._state = caller.call(f"{self._path}?since={self._state['version']}&filled={filled}&blocks={blocks}")
 
     def _note(self, what: str, beat: int, due: float) -> None:
         if beat >= WARM_UP_BEATS:
@@ -104,6 +108,12 @@ def _frame_at(beat: int) -> int:
 def _sleep_until(moment: float) -> float:
     time.sleep(max(moment - time.perf_counter(), 0))
     return moment
+
+
+def _cpu(server: Server) -> np.ndarray:
+    """Seconds so far, of the server's own process and of the worker that propagates."""
+    processes = psutil.Process(server.process.pid), *server.workers("live")
+    return np.array([sum(process.cpu_times()[:2]) for process in processes])
 
 
 def keep_tracking(admin: Caller, clip: int, until: Callable[[], bool]) -> list[bool]:
@@ -143,7 +153,7 @@ def measure(folder: Path, arguments: argparse.Namespace, traffic: str) -> None:
         eventually(lambda: admin.call(f"/jobs/{job['id']}")["progress"])  # the workers have loaded their kernels
         eventually(lambda: not admin.call(f"/clips/{count + 2}")["people"][0]["neighbours_pending"])
         process, began = psutil.Process(server.process.pid), time.perf_counter() + 0.5
-        used, starts = sum(process.cpu_times()[:2]), random.Random(0)
+        used, starts = _cpu(server), random.Random(0)
         running: list[Any] = []
         for labeller in team:
             start = began + starts.uniform(0, BEAT_SECONDS)
@@ -151,7 +161,7 @@ def measure(folder: Path, arguments: argparse.Namespace, traffic: str) -> None:
         if file:
             running.append(pool.submit(import_labels, Caller(server.port, token), count + 2, file))
         looks = keep_tracking(admin, count + 1, until=lambda: all(part.done() for part in running))
-        ended, used = time.perf_counter(), sum(process.cpu_times()[:2]) - used
+        ended, used = time.perf_counter(), _cpu(server) - used
         errors = [error for part in running if (error := part.exception())]
         eventually(lambda: all(labeller.is_filled() for labeller in team))
         caught_up, lost = time.perf_counter() - ended, sum(labeller.lost(beats) for labeller in team)
@@ -163,7 +173,9 @@ def measure(folder: Path, arguments: argparse.Namespace, traffic: str) -> None:
         show(what, [each for labeller in team for each in labeller.times[what]], target)
     print(f"a job ran {np.mean(looks):.0%} of the time")
     print(f"the frames beside all edits were filled {caught_up:.1f} s after the last")
-    print(f"the server took {memory / 1e6:.0f} MB, and {1000 * used / count / beats:.1f} ms of CPU a step and save")
+    own, propagating = 1000 * used / count / beats
+    print(f"the server took {memory / 1e6:.0f} MB")
+    print(f"CPU for a step and its save: {own:.1f} ms in the server, {propagating:.1f} ms in propagation")
 
 
 def main() -> None:

@@ -36,10 +36,19 @@ def drag(caller: Caller, clip: int) -> Any:
     return edit(caller, clip, type="label", person=clip, frame=1000, points=points)
 
 
+def scores(caller: Caller, clip: int) -> Any:
+    job = caller.call("/scores/report", {})
+    eventually(lambda: caller.call(f"/jobs/{job['id']}")["status"] not in ("queued", "running"))
+    return caller.call(f"/jobs/{job['id']}")["result"]["layers"]
+
+
 READS: dict[str, Request] = {
     "the project page": lambda caller, clip: caller.call("/project?limit=40"),
     "searching the clips": lambda caller, clip: caller.call("/project?limit=40&search=mp4"),
     "the project's review queue": lambda caller, clip: caller.call("/review"),
+    "the team's page": lambda caller, clip: caller.call("/team?limit=50"),
+    "the project's export dialog": lambda caller, clip: caller.call("/exports/choices?limit=50"),
+    "the next clip": lambda caller, clip: caller.call(f"/clips/{clip}/neighbours"),
     "opening a clip": lambda caller, clip: caller.call(f"/clips/{clip}"),
     "a frame": lambda caller, clip: caller.call(f"/clips/{clip}/frames/{random.randrange(FILM.frames)}.jpg"),
     "a block of poses": lambda caller, clip: caller.call(f"/clips/{clip}/poses?first=1024&layers=true"),
@@ -51,10 +60,10 @@ READS: dict[str, Request] = {
 WRITES: dict[str, Request] = {"a save": drag, "an undo": lambda caller, clip: edit(caller, clip, type="undo")}
 LISTS: dict[str, Request] = {
     "every clip": lambda caller, clip: caller.call("/project"),
-    "the team's page": lambda caller, clip: caller.call("/team"),
-    "the project's export dialog": lambda caller, clip: caller.call("/exports/choices"),
+    "every assignment": lambda caller, clip: caller.call("/team"),
+    "every clip's counts": lambda caller, clip: caller.call("/exports/choices"),
 }
-"""These answers have an entry for each clip, so they grow with the project."""
+"""Without a `limit`, which the pages always give, these answers have an entry for each clip."""
 
 
 def compare(what: str, request: Request, callers: dict[int, Caller], trials: int, writes: bool = False) -> float:
@@ -90,6 +99,7 @@ def main() -> None:
         print("Answers that list every clip:")
         for what, request in LISTS.items():
             compare(what, request, callers, REPORT_TRIALS)
+        compare("the project's scores (a job)", scores, callers, 1)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ from webapp.api import (
 from webapp.assets import asset_folder
 from webapp.context import Services
 from webapp.security import protect
+from webapp.store.database import JSON_OPTIONS
 from webapp.store.project import Project
 from webapp.team.exposure import Exposure
 
@@ -40,7 +41,7 @@ class _Json(JSONProvider):
     """Writes arrays directly, and NaN as null."""
 
     def dumps(self, obj: Any, **kwargs: Any) -> str:
-        return orjson.dumps(obj, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS).decode()
+        return orjson.dumps(obj, option=JSON_OPTIONS).decode()
 
     def loads(self, s: str | bytes, **kwargs: Any) -> Any:
         return orjson.loads(s)

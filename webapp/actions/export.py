@@ -13,7 +13,7 @@ from posecore.formats.dataset import SOURCES, UNKNOWN, Dataset, frame_picture
 from posecore.formats.text import no_cycle_collection
 from posecore.formats.writing import Settings, write_bundle
 from posecore.poses import Poses, PoseSet
-from posecore.progress import Progress
+from posecore.progress import Progress, between
 from posecore.video import StoredClip
 from webapp.actions.clip_names import distinct_names
 from webapp.actions.export_request import ExportRequest, Which, chosen_clips, target_skeleton
@@ -23,6 +23,8 @@ from webapp.store.project import Project
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow
 
+_READING = {True: 0.02, False: 0.3}
+"""About what share of the time goes to reading the poses, with pictures to write and without."""
 _SOURCE_CODES = np.array([SOURCES.index(name) if name in SOURCES else UNKNOWN for name in values.SOURCES], np.uint8)
 
 
@@ -38,7 +40,10 @@ def export_project(project: Project, request: ExportRequest, out: Path, progress
     with project.read() as session:  # one state of all clips, however long the writing takes
         clips, names = chosen_clips(session, request), distinct_names(all_clips(session))
         target = target_skeleton(session, request)
-        found = {clip: _clip_poses(session, clip, names[clip.id], request.frames) for clip in clips}
+        found, reading = {}, _READING[request.images or request.format == "mp4"]
+        for done, clip in enumerate(clips):
+            between(progress, 0, reading)(done, len(clips))
+            found[clip] = _clip_poses(session, clip, names[clip.id], request.frames)
         revisions = {names[clip.id]: log.latest_revision(session, clip) for clip in clips}
     media = {names[clip.id]: project.media(clip.media) for clip in clips}
     by_skeleton = defaultdict(list)
@@ -58,7 +63,9 @@ def export_project(project: Project, request: ExportRequest, out: Path, progress
     settings = Settings(
         request.format, request.images, request.split, request.seed, lambda name: StoredClip(media[name]), record
     )
-    return write_bundle([Dataset.join(parts) for parts in by_skeleton.values()], out, settings, progress)
+    return write_bundle(
+        [Dataset.join(parts) for parts in by_skeleton.values()], out, settings, between(progress, reading, 1)
+    )
 
 
 @no_cycle_collection()

@@ -10,12 +10,16 @@ from sqlalchemy.orm import Session
 from posecore.metrics import Paired, Report, hidden_in_turn, pair_tracks, score
 from posecore.metrics.pairing import limb_joints
 from posecore.poses import ABSENT, VISIBLE, Track
+from posecore.progress import Progress, between, no_progress
 from webapp.actions.clip_names import distinct_names
 from webapp.store.clips import people_of
 from webapp.store.models import noun
 from webapp.store.runs import LAYERS, read_layer, runs_of
 from webapp.store.tables import ClipRow, Person, Run
 from webapp.store.values import NO_SLIP, ORIGINS, Labels, human_labels
+
+_READING = 0.85
+"""About what share of a report's time goes to reading and pairing."""
 
 
 def twin_of(layer: str) -> str:
@@ -87,12 +91,25 @@ class ProjectScores:
     """By the report's name for a person in a clip: `clip`, `person`, the keyframes that the tracker `started_from`,
     and the layers that are `held_out`, are `waiting` for that, or have `too_few_keyframes` for it."""
 
+    def as_dict(self) -> dict[str, Any]:
+        return self.report.as_dict() | {"tracks": self.tracks}
 
-def score_clips(session: Session, clips: Sequence[ClipRow]) -> ProjectScores:
+
+def to_hold_out(session: Session, clips: Sequence[ClipRow]) -> list[int]:
+    """The ids of the people from the first who is waiting to be held out. Reading the others is left to the job."""
+    people = [person for clip in clips for person in people_of(session, clip)]
+    for place, person in enumerate(people):
+        if (subject := Subject.read(session, person)).waiting and subject.folds:
+            return [person.id for person in people[place:]]
+    return []
+
+
+def score_clips(session: Session, clips: Sequence[ClipRow], progress: Progress = no_progress) -> ProjectScores:
     """Each labelled person is scored on the layers that they have."""
     paired, tracks = [], {}
     names = distinct_names(clips)
-    for clip in clips:
+    for done, clip in enumerate(clips):
+        between(progress, 0, _READING)(done, len(clips))
         people = people_of(session, clip)
         for person in people:
             subject = Subject.read(session, person)

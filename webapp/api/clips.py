@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.orm import Session
 
 from webapp.api.poses import poses_shape
-from webapp.api.shapes import clip_shape, job_shape, skeleton_shape
+from webapp.api.shapes import clip_shape, skeleton_shape
 from webapp.api.team import assigned_clips, team_state
 from webapp.context import author, listed_clips, load_clip, services, visible_jobs
 from webapp.store import log, ranges
@@ -85,7 +85,7 @@ def project(query: Shown) -> dict[str, Any]:
             "counts": {"kept": counts.kept, "binned": counts.binned, "found": found},
             "latest": latest and {"id": latest.id, "name": latest.name},
             "skeletons": [skeleton_shape(row) | {"clips": counts.by_skeleton[row.id]} for row in skeletons],
-            "jobs": [job_shape(job) for job in visible_jobs(session)],
+            "jobs": [job.shown for job in visible_jobs(session)],
         }
 
 
@@ -124,7 +124,7 @@ def clip_state(clip_id: int, query: Since) -> dict[str, Any]:
             "body": skeleton_shape(clip.skeleton, clip),
             "detectable": detectable(session, clip),
             "people": [_person(session, person, query) for person in people_of(session, clip)],
-            "jobs": [job_shape(job) for job in visible_jobs(session, clip)],
+            "jobs": [job.shown for job in visible_jobs(session, clip)],
             **team_state(session, clip),
             "undo": undo and undo.shown,
             "redo": redo and redo.shown,

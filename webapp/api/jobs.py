@@ -8,7 +8,6 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
-from webapp.api.shapes import job_shape
 from webapp.context import author, load_clip, load_job, services
 from webapp.store import jobs, ranges
 from webapp.store.clips import people_of
@@ -43,7 +42,7 @@ class Correction(Strict):
 
 def started(job: Job) -> Answer:
     services().start(job)
-    return job_shape(job), 202
+    return job.shown, 202
 
 
 @blueprint.post("/clips/<int:clip_id>/track")
@@ -132,7 +131,7 @@ def _chosen(session: Session, clip: ClipRow, person_id: int | None) -> list[Pers
 def job_state(job_id: int) -> dict[str, Any]:
     """A job's status, progress and result."""
     with services().project.read() as session:
-        return job_shape(load_job(session, job_id))
+        return load_job(session, job_id).shown
 
 
 @blueprint.delete("/jobs/<int:job_id>")
@@ -145,7 +144,7 @@ def cancel(job_id: int) -> dict[str, Any]:
     if upload := job.settings.get("upload"):
         shutil.rmtree(services().project.upload(upload), ignore_errors=True)
     services().project.export(job.id).unlink(missing_ok=True)
-    return job_shape(job)
+    return job.shown
 
 
 @blueprint.post("/jobs/<int:job_id>/hurry")
@@ -153,7 +152,7 @@ def cancel(job_id: int) -> dict[str, Any]:
 def hurry(job_id: int) -> dict[str, Any]:
     """Put a waiting job ahead of routine ones. The editor does this for the clip that it opens."""
     with services().project.write() as session:
-        return job_shape(jobs.hurry(session, load_job(session, job_id), Urgency.WANTED))
+        return jobs.hurry(session, load_job(session, job_id), Urgency.WANTED).shown
 
 
 @blueprint.post("/jobs/<int:job_id>/retry")

@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
 from webapp.api.jobs import Answer, known_detector, started
-from webapp.api.shapes import job_shape
 from webapp.context import services, visible_jobs
 from webapp.store import jobs, models
+from webapp.store.clips import DATA_SET
 from webapp.store.inputs import Name, Strict
 from webapp.store.skeletons import skeleton_named
 from webapp.store.tables import ClipRow, SkeletonRow
@@ -45,7 +45,7 @@ def overview() -> dict[str, Any]:
     with services().project.read() as session:
         counts = (
             select(ClipRow.skeleton_id, func.count().filter(ClipRow.reviewed > 0), func.sum(ClipRow.reviewed))
-            .filter_by(deleted=False, blind_pass_of=None)
+            .where(DATA_SET)
             .group_by(ClipRow.skeleton_id)
             .order_by(ClipRow.skeleton_id)
         )
@@ -54,7 +54,7 @@ def overview() -> dict[str, Any]:
             "detector": models.preferred_detector(session),
             "network": {"runtime": blazepose.has_runtime(), "installed": blazepose.is_installed()},
             "skeletons": [_skeleton(session, *row) for row in session.execute(counts)],
-            "jobs": [job_shape(job) for job in visible_jobs(session) if job.kind in ("download", "learn")],
+            "jobs": [job.shown for job in visible_jobs(session) if job.kind in ("download", "learn")],
         }
 
 

@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING, Any
 from apiflask import APIBlueprint, abort
 from flask import Response, render_template, send_file
 from pydantic import BaseModel
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
 from webapp.api.jobs import Answer, started
-from webapp.api.shapes import job_shape
 from webapp.context import load_clip, services
 from webapp.store import jobs
 from webapp.store.clips import all_clips
 from webapp.store.inputs import Number
-from webapp.store.tables import ClipRow, Job
+from webapp.store.tables import ClipRow
 from webapp.team.callers import require
 from webapp.team.roles import allow
 
@@ -63,10 +61,17 @@ def report_page(query: Scope) -> str:
 def report(query: Scope) -> dict[str, Any]:
     """Each layer's scores, for a clip or the project. `job` is the holding out that is under way for it, if any."""
     with services().project.read() as session:  # first, so that a job which ends meanwhile is not missed
-        active = select(Job).where(Job.kind == "score", Job.status.in_(jobs.ACTIVE), Job.clip_id == query.clip)
-        job = session.scalar(active.limit(1))
-    scores = _scores(query)
-    return scores.report.as_dict() | {"tracks": scores.tracks, "job": job and job_shape(job)}
+        job = jobs.holding_out(session, query.clip)
+    return _scores(query).as_dict() | {"job": job and job.shown}
+
+
+@blueprint.post("/scores/report")
+@allow("reviewer")
+def report_as_job() -> Answer:
+    """The project's report as a job, which shows progress. Its `result` is what `GET /scores` answers."""
+    with services().project.write() as session:
+        job = jobs.enqueue_report(session)
+    return started(job)
 
 
 @blueprint.post("/scores")
@@ -74,7 +79,10 @@ def report(query: Scope) -> dict[str, Any]:
 @blueprint.input(Scope, arg_name="body")
 def hold_out(body: Scope) -> Answer:
     """Start the job that scores the layers which are `waiting`, by holding each keyframe out in turn."""
-    people = [track["person"] for track in _scores(body).tracks.values() if track["waiting"]]
+    from webapp.actions.scoring import to_hold_out
+
+    with services().project.read() as session:
+        people = to_hold_out(session, body.clips(session))
     if not people:
         raise InputError("No layer is waiting to be scored")
     with services().project.write() as session:

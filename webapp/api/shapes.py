@@ -4,7 +4,7 @@ from typing import Any
 
 from webapp.store.models import noun
 from webapp.store.skeletons import as_skeleton
-from webapp.store.tables import ClipRow, Job, SkeletonRow
+from webapp.store.tables import ClipRow, SkeletonRow
 from webapp.store.team_tables import Assignment, Comment, Credential, User
 
 
@@ -23,10 +23,6 @@ def skeleton_shape(row: SkeletonRow, of: ClipRow | None = None) -> dict[str, Any
     skeleton = as_skeleton(row)
     joints = [{"id": joint_id, "name": name} for joint_id, name in (of or row).joints]
     return {"name": row.name, "joints": joints, "bones": skeleton.bones, "mirror_pairs": skeleton.mirror_pairs}
-
-
-def job_shape(job: Job) -> dict[str, Any]:
-    return _columns(job, "id kind caption status progress error result") | {"clip": job.clip_id}
 
 
 def user_shape(user: User) -> dict[str, Any]:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 
 LANES = {
     "files": ("relink", "import", "export", "purge"),
-    "labels": ("labels", "preview"),
+    "labels": ("labels", "preview", "report"),
     "poses": ("find", "track", "correct", "propagate", "score"),
     "models": ("download", "learn"),
     "live": (),
 }
 """One worker each, with the kinds of job that it takes, the most urgent first. `live` propagates after each edit."""
-CLUSTER_KINDS = tuple(kind for kinds in LANES.values() for kind in kinds if kind != "download")
+AT_HAND = ("labels", "live")
+"""The lanes whose work a user sits waiting for. They run on the server's machine, and at its priority."""
+CLUSTER_KINDS = tuple(kind for lane in LANES if lane not in AT_HAND for kind in LANES[lane] if kind != "download")
 """What a cluster takes over. A download must reach the server's own cache."""
 CHECK_SECONDS = 1.0
 """How often the queue is looked at, for work that another process added."""

@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from posecore.progress import Progress
+from sqlalchemy import select
+
+from posecore.progress import Progress, share
 from webapp.actions.export import export_project
 from webapp.actions.export_request import ExportRequest, chosen_clips
 from webapp.store.project import Project
-from webapp.store.tables import Job
+from webapp.store.tables import Job, Person
 
 
 def run_export(project: Project, job: Job, progress: Progress) -> dict[str, Any]:
@@ -18,11 +20,14 @@ def run_export(project: Project, job: Job, progress: Progress) -> dict[str, Any]
 
 def export_settled(project: Project, request: ExportRequest, out: Path, progress: Progress) -> dict[str, Any]:
     """`export_project`, once the machine's poses that it takes are up to date."""
-    if request.frames == "all":
+    with project.read() as session:
+        chosen = {clip.id for clip in chosen_clips(session, request)} if request.frames == "all" else set()
+        people = session.execute(select(Person.clip_id, Person.edited, Person.stale).where(~Person.deleted))
+        unsettled = sorted(chosen & {clip_id for clip_id, edited, stale in people if edited or stale})
+    if unsettled:
         from webapp.jobs.live import settle  # it loads the compiled kernels
 
-        with project.read() as session:
-            clip_ids = [clip.id for clip in chosen_clips(session, request)]
-        for clip_id in clip_ids:
-            settle(project, clip_id, lambda done, total: progress(0, 1))
+        for done, clip_id in enumerate(unsettled):
+            settle(project, clip_id, share(share(progress, 0, 2), done, len(unsettled)))
+        progress = share(progress, 1, 2)
     return export_project(project, request, out, progress)

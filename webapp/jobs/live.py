@@ -22,7 +22,7 @@ from webapp.jobs.preloading import Preloaded
 from webapp.pauses import keep_pauses_short, release_memory
 from webapp.store import ranges
 from webapp.store.clips import people_of
-from webapp.store.layers import differing_rows, pause_propagation, save_propagated
+from webapp.store.layers import DUE, differing_rows, pause_propagation, save_propagated
 from webapp.store.project import Project
 from webapp.store.runs import frames_of, runs_of
 from webapp.store.sighted import sighted_values
@@ -41,6 +41,7 @@ _CROWD = 4
 _PEOPLE_KEPT = 32
 _EDITS_TOLD_APART = 8
 """With more separate edits than this waiting, all between the first and the last is taken as stale."""
+_WAITING = select(Person).where(DUE).order_by(Person.stale_since.desc()).limit(100)
 
 
 class _Interrupted(Exception):
@@ -240,8 +241,7 @@ def _step(project: Project, propagator: Propagator, person: Person, progress: Pr
 
 def _most_urgent(project: Project) -> Person | None:
     with project.read() as session:
-        waiting = select(Person).where(Person.stale_since.is_not(None)).order_by(Person.stale_since.desc())
-        people = session.scalars(waiting.limit(100)).all()
+        people = session.scalars(_WAITING).all()
     edited = [person for person in people if person.edited]
     if len({person.clip_id for person in edited}) >= _CROWD:
         _yield_to_the_server()

@@ -23,6 +23,7 @@ _TASKS = {
     "relink": "importing.run_relink",
     "preview": "label_files.run_preview",
     "labels": "label_files.run_labels",
+    "report": "reporting.run_report",
     "export": "exporting.run_export",
     "purge": "purging.run_purge",
     "find": "tracking.run_find",

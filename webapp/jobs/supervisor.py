@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select, true
 
 from webapp.failures import Complaint
-from webapp.jobs import CHECK_SECONDS, CLUSTER_KINDS, DATABASE_VARIABLE, LANES
+from webapp.jobs import AT_HAND, CHECK_SECONDS, CLUSTER_KINDS, DATABASE_VARIABLE, LANES
 from webapp.store import jobs
-from webapp.store.layers import pause_propagation
+from webapp.store.layers import DUE, pause_propagation
 from webapp.store.long_edits import take_back_unfinished
 from webapp.store.project import Project
 from webapp.store.tables import Job, Person
@@ -73,7 +73,7 @@ class Supervisor:
 
     def wake(self, lane: str, *note: int) -> None:
         """It neither waits nor fails, as a request calls it after its commit."""
-        if self._dispatcher and lane != "live":
+        if self._dispatcher and lane not in AT_HAND:
             self._dispatcher.wake()  # the watcher starts a worker here, should the job need one
             return
         with suppress(OSError):  # the watcher tries again, and reports it
@@ -122,7 +122,7 @@ class Supervisor:
     def _lanes_with_work(self) -> list[str]:
         with self._project.read() as session:
             waiting = set(session.scalars(select(Job.kind).filter_by(status="queued").distinct()))
-            stale = session.scalar(select(Person.id).where(Person.stale_since.is_not(None)).limit(1))
+            stale = session.scalar(select(Person.id).where(DUE).limit(1))
         return [lane for lane, kinds in self._lanes.items() if waiting & set(kinds) or (lane == "live" and stale)]
 
     def _bury_the_dead(self) -> None:
@@ -133,7 +133,7 @@ class Supervisor:
             own = Job.kind.in_(self._lanes[lane])
             with self._project.write() as session:
                 if lane == "live":
-                    for person in session.scalars(select(Person).where(Person.stale_since.is_not(None))).all():
+                    for person in session.scalars(select(Person).where(DUE)).all():
                         pause_propagation(session, person, error)
                 elif jobs.fail(session, own & (Job.status == "running"), error):
                     del self._false_starts[lane]

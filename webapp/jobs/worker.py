@@ -8,13 +8,13 @@ import time
 from pathlib import Path
 
 from webapp.failures import Complaint
-from webapp.jobs import CHECK_SECONDS, DATABASE_VARIABLE, IDLE_SECONDS, Inbox
+from webapp.jobs import AT_HAND, CHECK_SECONDS, DATABASE_VARIABLE, IDLE_SECONDS, Inbox
 from webapp.pauses import release_memory
 
 
 def main(folder: str, lane: str, *kinds: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which then closes our input
-    if lane != "live" and hasattr(os, "nice"):
+    if lane not in AT_HAND and hasattr(os, "nice"):
         os.nice(10)
     inbox = Inbox()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()

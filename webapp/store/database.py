@@ -16,6 +16,7 @@ from webapp.assets import asset_folder
 
 PATIENCE_SECONDS = 30
 """How long a writer waits for its turn."""
+JSON_OPTIONS = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
 _KEPT_CONNECTIONS = 16
 
 
@@ -44,7 +45,7 @@ class Database(ABC):
             max_overflow=-1,
             pool_use_lifo=True,
             hide_parameters=True,
-            json_serializer=lambda value: orjson.dumps(value).decode(),
+            json_serializer=lambda value: orjson.dumps(value, option=JSON_OPTIONS).decode(),
             json_deserializer=orjson.loads,
             **options,
         )

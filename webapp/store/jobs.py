@@ -1,16 +1,18 @@
 """The queue of long work."""
 
+import time
 from collections.abc import Collection, Sequence
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Update, bindparam, case, or_, select, update
+from sqlalchemy import ColumnElement, Select, Update, bindparam, case, delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from webapp.store.tables import ClipRow, Job, Person
 
 ACTIVE = ("queued", "running")
 MOST_CRASHES = 5
+_REPORT_KEPT_SECONDS = 600
 # Every poll runs one of these, so they are built once, and with no list that would be expanded each time.
 _SHOWN = or_(*(Job.status == status for status in (*ACTIVE, "failed")), (Job.status == "done") & (Job.kind == "export"))
 _NOTEWORTHY = select(Job).where(_SHOWN, ~Job.dismissed).order_by(Job.id)
@@ -119,6 +121,25 @@ def needed_uploads(session: Session) -> set[str]:
 def noteworthy(session: Session, clip: ClipRow | None = None) -> Sequence[Job]:
     """What a user wants to see: jobs under way, and failures and exports until they are dismissed."""
     return (session.scalars(_NOTEWORTHY_OF_CLIP, {"clip": clip.id}) if clip else session.scalars(_NOTEWORTHY)).all()
+
+
+def holding_out(session: Session, clip_id: int | None) -> Job | None:
+    """The scoring that is under way for a clip, or for the project."""
+    return session.scalar(
+        select(Job).where(Job.kind == "score", Job.status.in_(ACTIVE), Job.clip_id == clip_id).limit(1)
+    )
+
+
+def enqueue_report(session: Session) -> Job:
+    """It is in nobody's list of jobs. A result can take megabytes, so the earlier ones are dropped."""
+    session.execute(
+        delete(Job).where(
+            Job.kind == "report", Job.status.not_in(ACTIVE), Job.created_at < time.time() - _REPORT_KEPT_SECONDS
+        )
+    )
+    job = enqueue(session, "report", "Scoring the project", {})
+    job.dismissed = True
+    return job
 
 
 def enqueue_tracking(

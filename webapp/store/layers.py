@@ -15,6 +15,8 @@ from webapp.store.runs import LAYERS, new_run, read_said, runs_of, write_run
 from webapp.store.tables import BLOCK, Job, Person, Run
 from webapp.store.values import has_labels
 
+DUE = Person.stale_since.is_not(None) & ~Person.deleted
+"""The people who wait for propagation. One who is deleted, or still being imported, waits until they are there."""
 _BATCH = 16 * BLOCK
 
 

@@ -23,7 +23,7 @@ from webapp.store.sqlite import DATABASE, Sqlite
 FORMAT = "0004"
 """The newest migration. Knowing it here spares loading Alembic at every start."""
 _UPGRADE_PATIENCE = 2
-_GAP_SECONDS = 0.03
+_LONGEST_GAP = 0.03
 
 
 class _Writing(Session):
@@ -45,7 +45,7 @@ class Project:
         self.database = self.folder / DATABASE
         self._guard: Callable[[Session], None] = lambda session: None
         # Threads queue here, which is quicker and fairer than SQLite's sleep-and-retry.
-        self._turn = threading.Lock()
+        self._turn, self._last = threading.Lock(), threading.local()
         try:
             if self.store.found != FORMAT:
                 self._migrate()
@@ -86,8 +86,10 @@ class Project:
             _Writing(self.store.writer, expire_on_commit=False) as session,
             session.begin(),
         ):
+            began = time.monotonic()
             self._guard(session)
             yield session
+        self._last.seconds = time.monotonic() - began
 
     def guarded(self, guard: Callable[[Session], None]) -> Self:
         """The same project, but each write begins with `guard`, which raises to refuse it."""
@@ -97,7 +99,8 @@ class Project:
 
     def give_way(self) -> None:
         """Call between the turns of a long write. A writer in another process must find the lock free."""
-        time.sleep(_GAP_SECONDS)
+        # SQLite's writers sleep between their tries, for about as long as they have waited.
+        time.sleep(min(getattr(self._last, "seconds", _LONGEST_GAP) + 0.002, _LONGEST_GAP))
 
     def media(self, name: str) -> Path:
         return self._entry("media", name.partition("+")[0])  # a blind pass shares its clip's folder

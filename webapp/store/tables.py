@@ -245,6 +245,12 @@ class Job(Base):
     crashes: Mapped[int] = mapped_column(server_default="0", default=0)
     """How often its worker or server has died under it."""
 
+    @property
+    def shown(self) -> dict[str, Any]:
+        """What a user is told of it."""
+        names = ("id", "kind", "caption", "status", "progress", "error", "result")
+        return {name: getattr(self, name) for name in names} | {"clip": self.clip_id}
+
 
 class SettingRow(Base):
     """A choice that holds for the whole project."""

@@ -8,15 +8,14 @@ from contextlib import suppress
 from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.exc import OperationalError
 
+from webapp.store.layers import DUE
 from webapp.store.project import Project
 from webapp.store.tables import ClipRow, Person
 
 _LOOK_SECONDS = 0.008
 _CLIPS = bindparam("clips", expanding=True)
 _VERSIONS = select(ClipRow.id, ClipRow.version).where(ClipRow.id.in_(_CLIPS))
-_EDITED = select(Person.clip_id, Person.edited).where(
-    Person.clip_id.in_(_CLIPS), Person.stale_since.is_not(None), ~Person.deleted
-)
+_EDITED = select(Person.clip_id, Person.edited).where(Person.clip_id.in_(_CLIPS), DUE)
 
 
 def versions(connection: Connection, clips: list[int]) -> dict[int, int]:

@@ -73,7 +73,7 @@ def test_an_export_holds_what_the_screen_shows_and_what_was_counted(api, worked,
     np.testing.assert_array_equal(data.poses.state, shown.state[frames])
     np.testing.assert_array_equal(np.array(SOURCES)[data.source], shown.source[frames])
     assert [image.time for image in data.images] == [frame / 25 for frame in frames]
-    assert no_propagation == ([1, 2] if which == "all" else [])
+    assert no_propagation == ([1] if which == "all" else [])
 
 
 @pytest.mark.parametrize("to", [to for to in FORMATS if to != "mp4"])

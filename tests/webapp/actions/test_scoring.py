@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from posecore.progress import no_progress
-from tests.webapp.making import WRIST
+from tests.webapp.making import WRIST, flat_track
 from webapp.jobs import holding_out
 from webapp.jobs.live import settle
 from webapp.store.layers import save_layer
@@ -197,3 +197,12 @@ def test_the_project_names_each_person_of_each_clip_apart(api, clip, sample, tru
     assert names == ["'=same (clip 1)", "'=same (clip 2), person 1", "'=same (clip 2), person 2"]
     assert api.client.get("/api/scores/other.csv").status_code == 404
     assert api.client.get("/api/scores?clip=99").status_code == 404
+
+
+def test_the_projects_report_can_be_had_as_a_job(api, clip):
+    clip.put_layer("tracked", flat_track(21))
+    clip.label_from(flat_track(20), (0, 10, 20))
+    holding_out = api.post("/scores")
+    report = api.finish(api.post("/scores/report"))["result"]
+    assert report == api.get("/scores") and report["labelled_points"] and report["job"] == holding_out
+    assert api.get("/project")["jobs"] == [holding_out]

@@ -149,7 +149,7 @@ def test_without_the_extra_nothing_is_fetched_and_the_message_names_it(serve, mo
     for attempt in blazepose.load, lambda: blazepose.download(url=serve(b"")):
         with pytest.raises(InputError, match=r'pip install "posemend\[neural\]"'):
             attempt()
-    assert "posemend[neural]" in models("list").output and not blazepose.is_installed()
+    assert ".[neural]" in models("list").output and not blazepose.is_installed()
 
 
 def test_asking_imports_no_runtime_and_loading_prints_nothing(blazepose_weights):

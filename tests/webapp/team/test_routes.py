@@ -82,6 +82,7 @@ CALLS = {
     "poses.poses": Call("first", query={"layers": True}),
     "review.queue": Call("first", query=OWN),
     "scores.report": Call("first", query=OWN),
+    "scores.report_as_job": Call("reviewer"),
     "scores.hold_out": Call("first", OWN),
     "scores.download": Call("first", query=OWN),
     "team.progress": Call("second"),

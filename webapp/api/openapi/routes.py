@@ -55,6 +55,7 @@ ANSWERS: dict[str, tuple[int, type[BaseModel] | Files]] = {
     "poses.poses": (200, answers.Poses),
     "review.queue": (200, answers.Queue),
     "scores.report": (200, answers.Report),
+    "scores.report_as_job": _STARTED,
     "scores.hold_out": _STARTED,
     "scores.download": (200, Files(["text/csv", "application/json", "image/svg+xml", "image/png"])),
     "team.progress": (200, team_answers.Team),

@@ -1,8 +1,11 @@
+"""`posemend add`: videos into a project."""
+
 from pathlib import Path
 
 import click
 
 from posecore.errors import InputError
+from posecore.files import files_under
 from webapp.cli import project_options
 from webapp.cli.terminal import progress_bar
 
@@ -26,13 +29,9 @@ def command(
     from webapp.jobs.importing import add_clip
     from webapp.store.project import Project
 
-    def clips_in(source: Path) -> list[Path]:
-        files = sorted(source.rglob("[!.]*")) if source.is_dir() else []
-        return [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES and file.is_file()] or [source]
-
     failed = False
     with Project(project, create=True, database=database) as opened:
-        for path in (path for source in sources for path in clips_in(source)):
+        for path in (path for source in sources for path in files_under(source, VIDEO_SUFFIXES) or [source]):
             # A name that is not valid text could not be stored.
             name = click.format_filename(path.resolve().name if path.is_dir() else path.name)
             try:

@@ -45,7 +45,7 @@ def list_models() -> None:
     from posecore.detect.catalogue import BUILT_IN, detector_names
 
     states = {name: "shipped" if name in BUILT_IN else "from another package" for name in detector_names()}
-    steps = [] if blazepose.has_runtime() else ['`pip install "posemend[neural]"`']
+    steps = [] if blazepose.has_runtime() else ["`pip install '.[neural]'` in Posemend's folder"]
     steps += [] if blazepose.cached_bundle().is_file() else ["`posemend models add blazepose`"]
     states["blazepose"] = f"not ready: run {' and '.join(steps)}" if steps else f"ready, in {blazepose.cached_bundle()}"
     for name, state in states.items():

@@ -1,3 +1,5 @@
+"""`posemend serve`: a project in the browser."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`posemend user`: accounts and tokens."""
+
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
