@@ -1,6 +1,5 @@
 """The two passes over a clip: learn from a sample of its frames, then correct them all."""
 
-from collections.abc import Mapping
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
@@ -79,27 +78,23 @@ class _Corrector:
     recipe: Recipe
     appearance: Appearance | None
 
-    def ballots(self, frame: int, images: Mapping[int, np.ndarray]) -> Ballots:
+    def ballots(self, frame: int, image: np.ndarray, following: np.ndarray | None) -> Ballots:
         row = int(np.searchsorted(self.draft.frames, frame))
         draft, view = self.draft, self.draft.view(row)
         parts, person = np.zeros((len(draft.parents), view.rows, view.columns), np.float32), None
         if self.appearance:
-            parts, person = self.appearance.scores(Descriptors.of(view.picture(images[frame], CELL), self.recipe.sift))
+            parts, person = self.appearance.scores(Descriptors.of(view.picture(image, CELL), self.recipe.sift))
         if not self.recipe.together:
             xy = _best_windows(view, parts, person, draft.xy[row, draft.classes(row)])[draft.classes(row)]
-            return Ballots(xy[None], draft.trust[[row]], draft.part_size[row], None, None)
+            return Ballots(xy[None], draft.trust[[row]], draft.part_size[row], None)
         if person is not None:
             parts += BACKGROUND_WEIGHT * person.clip(-1, 0.5)
-        looks = draft.looks(row, images[frame], view, parts) if self.recipe.looks else []
+        looks = draft.looks(row, image, view, parts) if self.recipe.looks else []
         xy, weights = map(np.array, zip((draft.xy[row], draft.weights(row)), *looks, strict=True))
-        size = draft.part_size[row]
-        to_last, to_next = (
-            Motion.of_poses(view, images[frame], images[frame + step], draft.xy[row + step] - draft.xy[row], size)
-            if frame + step in images
-            else None
-            for step in (-1, 1)
-        )
-        return Ballots(xy, weights, size, to_last, to_next)
+        size, motion = draft.part_size[row], None
+        if following is not None:
+            motion = Motion.of_poses(view, image, following, draft.xy[row + 1] - draft.xy[row], size)
+        return Ballots(xy, weights, size, motion)
 
 
 def _best_windows(view: View, parts: np.ndarray, person: np.ndarray | None, xy: np.ndarray) -> np.ndarray:

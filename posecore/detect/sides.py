@@ -4,6 +4,8 @@ A part model sees everybody as if they faced the camera: its right arm is the on
 left. Arms and legs are treated apart, since in a side view or a twist the shoulders and the hips can disagree.
 """
 
+from functools import cache
+
 import numpy as np
 
 from posecore.skeleton import Skeleton, joint_weights, plain_name
@@ -12,12 +14,14 @@ _LOWER_BODY = ("waist", "hip", "thigh", "knee", "shin", "ankle", "heel", "toes",
 HEAD = Skeleton("head", ("neck", "head_top"))
 
 
+@cache
 def has_sides(skeleton: Skeleton) -> bool:
     """Whether this is a person's skeleton, whose sides look alike from the front and from behind."""
     shoulders = skeleton.index("left_shoulder"), skeleton.index("right_shoulder")
     return None not in shoulders and bool(joint_weights(skeleton, HEAD).any(axis=1).all())
 
 
+@cache
 def swap_orders(skeleton: Skeleton) -> np.ndarray:
     """(4, joints) joint orders that swap nothing, the upper body's sides, the lower body's, and both."""
     lower = np.array([plain_name(joint).endswith(_LOWER_BODY) for joint in skeleton.joints])

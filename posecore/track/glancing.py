@@ -1,6 +1,6 @@
 """An aimed detector's second pass: it looks at every frame, aimed from both sides in time, and the frames vote."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -46,20 +46,12 @@ def glance_through(
     track, frames = expected.copy(), np.flatnonzero(expected.present)
     glancer = _Glancer(detector, expected, others, np.isin(np.arange(len(clip)), seen), track.pose_score)
     with all_cores() as pool, closing(map_frames(clip, frames, glancer.ballots, pool)) as ballots:
-        for done, pose in enumerate(elect(parents_of(track.skeleton), _linked_back(ballots), RULES)):
+        for done, pose in enumerate(elect(parents_of(track.skeleton), ballots, RULES)):
             track.xy[frames[done]], track.score[frames[done]] = pose
             progress(done + 1, len(frames))
     track.score.clip(0, 0.99, out=track.score)
     track[unsure & ~(track.pose_score > detector.threshold)] = Track.empty(track.skeleton, 1)
     return track
-
-
-def _linked_back(frames: Iterable[Ballots]) -> Iterator[Ballots]:
-    """The flow to the frame before is that from it, undone, which halves the work."""
-    motion = None
-    for ballots in frames:
-        yield replace(ballots, to_last=motion and replace(motion, undone=True))
-        motion = ballots.to_next
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +63,12 @@ class _Glancer:
     scores: np.ndarray
     """(frames,) into which each frame's best score is put."""
 
-    def ballots(self, frame: int, images: Mapping[int, np.ndarray]) -> Ballots:
+    def ballots(self, frame: int, image: np.ndarray, following: np.ndarray | None) -> Ballots:
         expected, clear = sighting_on(self.expected, frame), self.detector.threshold + _ENOUGH
         looks = [expected] if self.seen[frame] else []
         aim, others = expected, self.others(frame)
         while len(looks) < _LOOKS and not (looks and looks[-1].score > clear):
-            look = self.detector.glance(images[frame], aim, frame + 3 * len(looks), others)
+            look = self.detector.glance(image, aim, frame + 3 * len(looks), others)
             look = sided_as(self.detector.skeleton, look, expected)
             astray = np.quantile(np.linalg.norm(look.xy - expected.xy, axis=1), 0.25) > _ASTRAY * expected.part_size
             looks.append(replace(look, chances=_GUESS * look.chances, score=min(look.score, -1)) if astray else look)
@@ -86,11 +78,11 @@ class _Glancer:
         guess = replace(expected, chances=_GUESS * expected.chances)
         looks += [replace(looks[0], chances=0 * guess.chances)] * (_LOOKS - len(looks)) + [guess]
         xy, chances = np.array([look.xy for look in looks]), np.array([look.chances for look in looks])
-        return Ballots(xy, chances, expected.part_size, None, self._motion(frame, images))
+        return Ballots(xy, chances, expected.part_size, self._motion(frame, image, following))
 
-    def _motion(self, frame: int, images: Mapping[int, np.ndarray]) -> Motion | None:
-        if frame + 1 not in images:
+    def _motion(self, frame: int, image: np.ndarray, following: np.ndarray | None) -> Motion | None:
+        if following is None:
             return None
         xy, size = self.expected.xy[frame], self.expected.part_size[frame]
         view = View.around(xy, max(size / _FLOW_CELLS_A_PART, np.ptp(xy, axis=0).max() / _FLOW_CELLS), _FLOW_MARGIN)
-        return Motion.of_poses(view, images[frame], images[frame + 1], self.expected.xy[frame + 1] - xy, size)
+        return Motion.of_poses(view, image, following, self.expected.xy[frame + 1] - xy, size)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
-from posecore.detect.base import SURE, Aimed, stands_out
+from posecore.detect.base import Aimed, stands_out
 from posecore.poses import Track
 from posecore.progress import Progress, between, share
 from posecore.track.finding import Start, depth_of, find_start, first_sightings, is_free, look_around, sizes_at
@@ -161,10 +161,7 @@ class _Chase:
         found = look_around(self._detector, image, sizes[sizes > _SHRUNK * usual], len(taken) + 6)
         free = [one for one in found if one.score > self._detector.threshold and is_free(one, taken)]
         pairs = [
-            (pursuit.likeness(image, one), pursuit, one)
-            for pursuit in lost
-            for one in free
-            if self._could_be(pursuit, one)
+            (pursuit.likeness(image, one), pursuit, one) for pursuit in lost for one in free if pursuit.could_be(one)
         ]
         for likeness, pursuit, one in sorted(pairs, key=lambda pair: -pair[0]):
             if likeness > KNOWN_AGAIN and not pursuit.follower and one in free:
@@ -179,7 +176,3 @@ class _Chase:
                 newcomers.append(self.add(frame, image, one, newcomer=True))
                 newcomers[-1].take_up(frame, image, one)
         return newcomers
-
-    def _could_be(self, lost: Pursuit, found: Sighting) -> bool:
-        """A whole picture holds more false alarms than the spot where the person was, so elsewhere takes more."""
-        return not is_free(found, [lost.last]) or found.score > self._detector.threshold + SURE / 2

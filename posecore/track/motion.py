@@ -18,8 +18,6 @@ class Motion:
     view: View
     moves: np.ndarray
     """(height, width, 2) float32: how far each pixel of the view's picture moves, in the frame's pixels."""
-    undone: bool = False
-    """Whether it carries points from the other frame to the view's instead."""
 
     @classmethod
     def of_poses(
@@ -43,7 +41,11 @@ class Motion:
 
     def carry(self, xy: np.ndarray) -> np.ndarray:
         """Where (..., 2) points are in the other frame. NaN stays NaN."""
-        return xy - self._at(xy - self._at(xy)) if self.undone else xy + self._at(xy)
+        return xy + self._at(xy)
+
+    def carry_back(self, xy: np.ndarray) -> np.ndarray:
+        """The same from the other frame to the view's, which spares working out the flow that way."""
+        return xy - self._at(xy - self._at(xy))
 
     def _at(self, xy: np.ndarray) -> np.ndarray:
         pixels = (self.view.to_places(np.nan_to_num(xy).reshape(1, -1, 2)) + BORDER + 0.5) * _CELL - 0.5

@@ -31,13 +31,15 @@ class LiveTracker:
     """Give `step` each frame in turn. With no `tracker`, it chooses one from what it sees, and keeps an eye on that."""
 
     tracker: Tracker
+    """When it chooses, this and the detector are there from the first step on."""
     detector: Detector
     _stepper: _Stepper
 
     def __init__(self, tracker: Tracker | None = None, start: Start | None = None, method: str | None = None) -> None:
         self._chooses, self._start, self._method = tracker is None, start, method
-        self._use(tracker or Tracker("yang"), start)
         self._chosen_at, self._rival = -np.inf, ""
+        if tracker:
+            self._use(tracker, start)
         self._last: Poses | None = None
 
     def step(self, image: np.ndarray, time: float) -> Poses | None:
@@ -53,13 +55,13 @@ class LiveTracker:
 
     def _choose(self, image: np.ndarray, time: float) -> None:
         start = self._start if self._last is None else replace(Start.from_keys(self._last), pose=None)
-        chosen, self._chosen_at = choose_tracker(MemoryClip([image]), [start] if start else [], self._method), time
+        chosen = choose_tracker(MemoryClip([image]), [start] if start else [], self._method)
         confirmed = self._last is None or chosen.detector == self._rival
-        if chosen.detector == self.tracker.detector:
+        if self._rival and chosen.detector == self.tracker.detector:
             self.tracker = chosen
         elif confirmed:
             self._use(chosen, start)
-        self._rival = chosen.detector
+        self._chosen_at, self._rival = time, chosen.detector
 
     def _use(self, tracker: Tracker, start: Start | None) -> None:
         self.tracker, self.detector = tracker, tracker.load()

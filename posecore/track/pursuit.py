@@ -48,6 +48,10 @@ class Pursuit:
     def likeness(self, image: np.ndarray, sighting: Sighting) -> float:
         return self.trail.likeness(sighting, colours_of(self._detector.skeleton, image, sighting))
 
+    def could_be(self, found: Sighting) -> bool:
+        """A whole picture holds more false alarms than the spot where the person was, so elsewhere takes more."""
+        return not is_free(found, [self.last]) or found.score > self._detector.threshold + SURE / 2
+
     def advance(self, frame: int, image: np.ndarray, others: Sequence[Sighting]) -> None:
         assert self.follower is not None
         step = self.follower.step(image, others)

@@ -1,10 +1,10 @@
 """Reading a clip in either direction, and working on its frames on all cores."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator
 from concurrent.futures import Executor, Future
 from contextlib import closing
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -33,18 +33,14 @@ def frames_from(clip: Clip, first: int, direction: int) -> Generator[tuple[int, 
 
 
 def map_frames(
-    clip: Clip, frames: np.ndarray, work: Callable[[int, Mapping[int, np.ndarray]], Result], pool: Executor
+    clip: Clip, frames: np.ndarray, work: Callable[[int, np.ndarray, np.ndarray | None], Result], pool: Executor
 ) -> Generator[Result, None, None]:
-    """`work(frame, pictures)` for rising frames, in order. It sees the frame, and its neighbours among them."""
+    """`work(frame, its picture, the next one)` for rising frames, in order. The next is None if it is not wanted."""
     coming: deque[Future[Result]] = deque()
     for run in np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1) if frames.size else ():
         with closing(clip.frames(run[0], run[-1] + 1)) as images:
-            near = {run[0]: next(images)}
-            for frame, following in zip(run, chain(images, [None]), strict=True):
-                near = {at: near[at] for at in (frame - 1, frame) if at in near}
-                if following is not None:
-                    near[frame + 1] = following
-                coming.append(pool.submit(work, frame, near))
+            for frame, (image, following) in zip(run, pairwise(chain(images, [None])), strict=True):
+                coming.append(pool.submit(work, frame, image, following))
                 if len(coming) > _UNDER_WAY:
                     yield coming.popleft().result()
     while coming:

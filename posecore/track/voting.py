@@ -45,9 +45,8 @@ class Ballots:
     weights: np.ndarray
     """(ballots, parts), each about the chance that it is right."""
     part_size: float
-    to_last: Motion | None
     to_next: Motion | None
-    """None where the neighbouring frame has no ballots, or is of another shot."""
+    """None where the next frame has no ballots, or is of another shot."""
 
 
 def elect(
@@ -78,8 +77,8 @@ def _carried(frames: Sequence[Ballots]) -> tuple[np.ndarray, np.ndarray]:
             votes[row + 1, :REACH] = motion.carry(votes[row, 1 : REACH + 1])
             weights[row + 1, :REACH] = weights[row, 1 : REACH + 1]
     for row in range(len(frames) - 1, 0, -1):
-        if motion := frames[row].to_last:
-            votes[row - 1, REACH + 1 :] = motion.carry(votes[row, REACH:-1])
+        if motion := frames[row - 1].to_next:
+            votes[row - 1, REACH + 1 :] = motion.carry_back(votes[row, REACH:-1])
             weights[row - 1, REACH + 1 :] = weights[row, REACH:-1]
     return votes, weights
 

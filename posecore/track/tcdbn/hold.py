@@ -133,8 +133,8 @@ class Hold:
         found = self._people(image, others)
         self._searches += 1
         if (lost := self._chosen) and not lost.body:
-            again = (one for one in found if self._could_be(lost.pursuit, image, one))
-            if known := next(again, None):
+            again = filter(lost.pursuit.could_be, found)
+            if known := next((one for one in again if lost.pursuit.likeness(image, one) > KNOWN_AGAIN), None):
                 lost.pursuit.take_up(0, image, known)
                 self._leads.append(lost)
         for one in found[:MOST_LEADS] if self._is_open(time) else ():
@@ -146,7 +146,7 @@ class Hold:
         """The likely ones, by merit. Smaller ones are sought only while no convincing one is found."""
         finder, body, found = self._finder, self._body, list[Sighting]()
         if self._chosen:
-            deepest = max(depth_of(image, self._chosen.pursuit.last.part_size), 0 if body else 1)
+            deepest = max(depth_of(image, self._chosen.pursuit.usual_size), 0 if body else 1)
         else:
             deepest = DEPTHS - 1 if self._searches % _FINEST_EVERY == 0 else 1
         for depth in range(deepest + 1):
@@ -159,10 +159,6 @@ class Hold:
             if any(one.score > finder.threshold + (SURE if depth else CONVINCING) for one in found):
                 break
         return sorted(found, key=lambda one: -merit(image, one))
-
-    def _could_be(self, lost: Pursuit, image: np.ndarray, found: Sighting) -> bool:
-        plausible = not is_free(found, [lost.last]) or found.score > self._finder.threshold + SURE / 2
-        return plausible and lost.likeness(image, found) > KNOWN_AGAIN
 
 
 def _same_fit(a: Sighting, b: Sighting) -> bool:

@@ -10,8 +10,8 @@ PARENTS, POSE, STEP = np.array([-1, 0, 1]), np.array([[0.0, 0], [0, 20], [0, 40]
 
 def ballots(poses, linked=True):
     view = View(np.zeros(2), 4, 0, 2, 2)
-    back, on = (Motion(view, np.full((4, 4, 2), step, np.float32)) if linked else None for step in (-STEP, STEP))
-    return [Ballots(np.array([xy]), np.full((1, 3), 0.8), 20.0, back, on) for xy in poses]
+    motion = Motion(view, np.full((4, 4, 2), STEP, np.float32)) if linked else None
+    return [Ballots(np.array([xy]), np.full((1, 3), 0.8), 20.0, motion) for xy in poses]
 
 
 def walking(frames):
