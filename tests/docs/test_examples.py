@@ -55,7 +55,7 @@ def runnable(block):
 
 
 def other_hosts(code):
-    """FFmpeg, libpq and curl do not pass Python's guard, so addresses are checked before anything runs."""
+    """FFmpeg and libpq do not pass Python's guard, so addresses are checked before anything runs."""
     return {urlsplit(url).hostname for url in re.findall(r"\w+://[^\s\"']+", code)} - set(GUARD["LOOPBACK"])
 
 
@@ -71,6 +71,8 @@ def environment(folder, tmp_path):
     for tool in TOOLS:
         if found := shutil.which(tool):
             (tools / tool).symlink_to(found)
+    # To any other host, curl needs a proxy of a kind that it does not know.
+    (tmp_path / ".curlrc").write_text(f"proxy = refused://localhost\nnoproxy = {','.join(GUARD['LOOPBACK'])}\n")
     kept = {name: value for name, value in os.environ.items() if name.endswith("_NUM_THREADS")}
     return kept | {
         "HOME": str(tmp_path),
@@ -86,7 +88,8 @@ def stand_ins(folder, environment, request):
     """For an address or a path in an example, a function that starts what takes its place."""
 
     def api(project):
-        return stack.enter_context(Server(folder / project)).address + "/api"
+        guarded = ["env", "-i", *map("=".join, environment.items())]
+        return stack.enter_context(Server(folder / project, through=guarded)).address + "/api"
 
     def database():
         server = request.getfixturevalue("postgres")
