@@ -4,8 +4,8 @@ python benchmarks/load.py [--labellers 20] [--seconds 40] [--traffic page|plain]
 
 Each has an account and a 720p clip of their own. Twice a second they step to the next frame and save a joint, whether
 or not the server keeps up: a save's time runs from when it was due. With `plain` traffic a step fetches the picture and
-the poses. With `page` traffic they ask all that the editor does: it also fetches the next keyframe's picture, announces each edit,
-and asks for the news with their poses until the frames beside it are filled. The labellers run on the same machine.
+the poses. With `page` traffic they ask all that the editor does: it also fetches the next keyframe's picture, announces
+each edit, and asks for the news with their poses until the frames beside it are filled. They run on the same machine.
 """
 
 import argparse

@@ -115,3 +115,12 @@ def test_a_layer_that_is_half_written_is_never_seen(clip, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         clip.put_layer("tracked", flat_track(2))
     assert (clip.shown().x == 1).all()
+
+
+def test_an_idle_worker_ends_and_the_next_job_gets_another(api, project, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("import webapp.jobs\nwebapp.jobs.IDLE_SECONDS['labels'] = 0.1")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with Server(project.folder) as server:
+        for _ in range(2):
+            assert server.job(server.call("/scores/report", {}), "done", "failed")["error"] is None
+            eventually(lambda: not server.workers("labels"))

@@ -1,5 +1,7 @@
 """The `posemend` command. Commands import their work when they run, so that `--help` answers at once."""
 
+import atexit
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -35,3 +37,4 @@ class _Commands(click.Group):
 @click.version_option(package_name="posemend")
 def main() -> None:
     """Label every 10th frame of a video, get the pose in every frame."""
+    atexit.register(gc.freeze)  # Python's last collection walks every library, which takes a quarter of a second

@@ -38,7 +38,7 @@ def command(
     from posecore.track.choice import installed_tracker, named_tracker
     from webapp.cli.propagating import Propagating
 
-    if tracker := named_tracker(detector, model) or installed_tracker():
+    if (tracker := named_tracker(detector, model) or installed_tracker()) and (model or not scheduler):
         tracker.load()  # a bad model fails once, and not on every clip
     work = Propagating(tracker.detector if tracker else None, model, complete_keyframes)
     batch.for_each_clip(source, labels, out, work, scheduler, again)

@@ -82,6 +82,6 @@ def command(
     elif out is None:
         raise click.UsageError("Missing option '-o' / '--out'.")
     else:
-        if Path(source).is_dir() and (tracker := work.named()):
+        if Path(source).is_dir() and (work.model or work.dynamics or not scheduler) and (tracker := work.named()):
             tracker.load()  # so that a bad model fails once, and not for each clip
         batch.for_each_clip(Path(source), labels, out, work, scheduler, again)
