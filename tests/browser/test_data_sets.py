@@ -45,6 +45,7 @@ def test_a_large_import_shows_its_progress(editor, page, api, sample):
     dialog = page.get_by_role("dialog")
     dialog.locator("input[type=file]").set_input_files(file)
     dialog.get_by_label("Take as").select_option("labels")
+    dialog.get_by_label("Track 1").select_option("1")
     expect(dialog).to_contain_text("Adds 70 labelled points")
     api.app.extensions["posemend"].wake = lambda *_: None
     dialog.get_by_role("button", name="Import").click()

@@ -52,7 +52,10 @@ def test_a_pose_without_legs_takes_one_key(page, api, sample, tracked):
     editor.expect_frame(10)
     editor.settle()
     assert np.flatnonzero(sample.shown().state[0] == ABSENT).tolist() == legs
-    expect(editor.advice).to_contain_text("Joint back in view? Choose it in Joints")
+    expect(editor.advice).to_contain_text("Enter keeps the right knee and 3 more out of frame")
+    editor.click("It is back in view")
+    editor.click_at((40, 50))
+    expect(editor.advice).to_contain_text("Enter keeps the right ankle and 2 more out of frame")
 
 
 def test_a_pose_that_is_all_in_doubt_points_to_picking_another_person(page, sample, tracked):

@@ -124,6 +124,21 @@ def test_joints_that_are_named_left_and_right_show_as_a_pair(page):
     expect(page.get_by_role("dialog")).to_contain_text("left_paw, right_paw")
 
 
+def test_a_skeleton_is_typed_limb_by_limb(page, api):
+    editor = Editor(page)
+    page.goto("/")
+    editor.click("Skeletons")
+    editor.click("New")
+    page.get_by_label("Name", exact=True).fill("crab")
+    page.get_by_label("type a limb").focus()
+    page.keyboard.type("shell, left claw\nleft claw, shell, right claw")
+    editor.click("Save")
+    expect(page.get_by_label("Skeleton", exact=False).first).to_have_value("crab")
+    (crab,) = (one for one in api.get("/project")["skeletons"] if one["name"] == "crab")
+    assert [joint["name"] for joint in crab["joints"]] == ["shell", "left_claw", "right_claw"]
+    assert (crab["bones"], crab["mirror_pairs"]) == ([[0, 1], [0, 2]], [[1, 2]])
+
+
 def test_a_new_skeleton_is_offered_to_the_clip_and_its_tracks_are_then_no_people(editor, sample):
     page = editor.page
     sample.label(0, {WRIST: (7, 8)})

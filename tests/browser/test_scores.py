@@ -12,6 +12,16 @@ def test_without_labels_the_page_says_so_and_shows_no_figure(page, tracked):
     expect(page.locator("table, .chart")).to_have_count(0)
 
 
+def test_a_large_project_shows_progress_while_it_is_scored(page, api, sample, tracked, truth):
+    sample.label_from(truth, [0, 10])
+    api.app.extensions["posemend"].wake = lambda *_: None
+    page.route("**/api/project?*", lambda route: route.fulfill(json={"counts": {"kept": 1000}}))
+    page.goto("/scores")
+    expect(page.get_by_role("progressbar", name="Scoring the project")).to_be_visible()
+    api.work("report")
+    expect(page.get_by_role("region", name="Summary").locator("tbody th")).to_have_text(["tracked"])
+
+
 def test_layers_share_a_plot_and_a_bad_frame_opens(page, api, sample, tracked, truth):
     sample.edit("set_clip", name="<i>walk</i>", stride=3)
     truth.xy[6, WRIST - 3 : WRIST] += 40

@@ -122,6 +122,12 @@ export function segments(label, options, value, choose) {
   return h("div", { class: "segments", role: "group", "aria-label": label }, items);
 }
 
+/** A card of a page. @param {string} title @param {Child} actions @param {Child[]} content */
+export function section(title, actions, ...content) {
+  const head = h("div", { class: "row" }, h("h2", { class: "spacer" }, title), actions);
+  return h("section", { class: "card stack", "aria-label": title }, head, ...content);
+}
+
 /** @param {import("./types.js").Work} work */
 export const keyframesBar = ({ keyframes, keyframes_done: done }) =>
   h("progress", { value: done / (keyframes || 1), "aria-label": "Keyframes done" });

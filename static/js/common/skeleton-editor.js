@@ -32,6 +32,37 @@ function pairByName({ joints, pairs }, joint) {
   return pair.length === 2 && !pairs.flat().some((one) => pair.includes(one)) ? [pair] : [];
 }
 
+/** Add the joints that are new, and a bone from each to the next. @param {Draft} draft @param {string[]} names */
+function addChain(draft, names) {
+  const chain = names.map((name) => {
+    const joint = draft.joints.find((one) => one.name === name) ?? { name };
+    if (!draft.joints.includes(joint)) draft.joints.push(joint);
+    draft.pairs.push(...pairByName(draft, joint));
+    return joint;
+  });
+  for (const ends of chain.slice(1).map((joint, place) => [chain[place], joint])) {
+    const known = draft.bones.some((bone) => ends.every((joint) => bone.includes(joint)));
+    if (!known && ends[0] !== ends[1]) draft.bones.push(ends);
+  }
+}
+
+/** @param {(names: string[]) => unknown} add */
+function chainField(add) {
+  const take = (/** @type {Event} */ event) => {
+    const input = /** @type {HTMLInputElement} */ (event.target);
+    const names = input.value.split(",").map((name) => name.trim().replace(/\s+/g, "_")).filter(Boolean);
+    input.value = "";
+    add(names);
+  };
+  const onkeydown = (/** @type {KeyboardEvent} */ event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault(); // which would save the skeleton
+    take(event);
+  };
+  const input = h("input", { placeholder: "neck, left elbow, left paw", onkeydown, onchange: take });
+  return field("Or type a limb and press Enter, to add its joints and the bones between them", input);
+}
+
 /** @param {Draft} draft @param {(change: () => unknown) => () => void} changing */
 function jointList(draft, changing) {
   const { joints } = draft;
@@ -128,6 +159,7 @@ export async function openSkeletonEditor(name) {
       if (added instanceof HTMLInputElement) added.select();
     });
   };
+  /** @type {() => void} */
   const draw = () => {
     const users = draft.replaces ? named(draft.replaces).clips : 0;
     const options = captioned(skeletons.map((skeleton) => skeleton.name));
@@ -144,6 +176,7 @@ export async function openSkeletonEditor(name) {
         spacer(),
         h("label", { class: "row" }, "Name", h("input", { value: draft.name, required: true, oninput: rename }))),
       h("div", { class: "skeleton-editor" }, [jointList, boneList, pairList].map((list) => list(draft, changing))),
+      chainField((names) => [addChain(draft, names), draw()]),
       h("p", { class: "muted" },
         users > 0 && `This changes ${count(users, "clip")}. `,
         "Renaming, reordering and adding keep all labels. A removed joint's labels return if its name does."));

@@ -9,6 +9,8 @@ import { sections } from "./sections.js";
 /** @import {Job} from "../common/types.js" */
 /** @import {Report} from "./types.js" */
 
+const CLIPS_AT_ONCE = 50;
+
 const page = byId("scores");
 /** @type {Record<string, number>} */
 const scope = page.dataset.clip ? { clip: Number(page.dataset.clip) } : {};
@@ -41,9 +43,18 @@ function unscored(report) {
   return tooFew ? [h("p", {}, `The ${tooFew} poses of a person with only one keyframe cannot be scored.`)] : [];
 }
 
+/** A large project is scored by a job, which shows progress. @returns {Promise<Report>} */
+async function fetchReport() {
+  if (scope.clip || (await get("/project", { limit: 0 })).counts.kept <= CLIPS_AT_ONCE) return get("/scores", scope);
+  const show = (/** @type {Job} */ now) => page.replaceChildren(h("section", { class: "card" }, activeLine(now)));
+  return /** @type {Report} */ ((await finished(await post("/scores/report"), show)).result);
+}
+
 async function load() {
-  /** @type {Report} */
-  const report = await get("/scores", scope);
+  const report = await fetchReport().catch((error) => {
+    page.replaceChildren(h("p", { class: "bad", role: "alert" }, `There are no scores. ${error.message}.`));
+  });
+  if (!report) return;
   const advice = !Object.keys(report.tracks).length
     && h("p", { class: "muted" }, "Confirm or fix a few keyframes first.");
   const content = report.message

@@ -1,6 +1,6 @@
 /** The report's tables and plots. */
 
-import { h } from "../common/dom.js";
+import { h, section } from "../common/dom.js";
 import { count, spoken } from "../common/format.js";
 import { barChart, lineChart } from "./chart.js";
 
@@ -16,18 +16,14 @@ const figure = (value, digits) => value?.toFixed(digits) ?? "–";
 /** @param {string} layer */
 const key = (layer) => h("span", { class: `key layer-${layer}` }, layer);
 
-/** @param {string} title @param {string[]} files @param {Child[]} content */
-function section(title, files, ...content) {
-  const links = files.map((file) => {
-    const link = { class: "button quiet muted", href: `/api/scores/${file}${location.search}`, download: "" };
-    return h("a", { ...link, title: `Download ${file}` }, file.split(".")[1].toUpperCase());
-  });
-  const head = h("div", { class: "row" }, h("h2", { class: "spacer" }, title), links);
-  return h("section", { class: "card stack", "aria-label": title }, head, ...content);
-}
+/** @param {string[]} files */
+const downloads = (...files) => files.map((file) => {
+  const link = { class: "button quiet muted", href: `/api/scores/${file}${location.search}`, download: "" };
+  return h("a", { ...link, title: `Download ${file}` }, file.split(".")[1].toUpperCase());
+});
 
 /** @param {string} name */
-const plotFiles = (name) => ["csv", "svg", "png"].map((kind) => `${name}.${kind}`);
+const plotFiles = (name) => downloads(`${name}.csv`, `${name}.svg`, `${name}.png`);
 
 /** @param {Child[]} titles @param {Child[][]} rows */
 function table(titles, rows) {
@@ -63,7 +59,7 @@ function summary(report) {
       && "A keyframe that the tracker started from is left out.",
     report.handed_back > 0 && `${count(report.handed_back, "label")} that a layer only repeats are left out.`,
   ];
-  return section("Summary", ["summary.csv", "report.json"],
+  return section("Summary", downloads("summary.csv", "report.json"),
     table([...titles, "Labels", "Accepted unmoved"], rows),
     h("p", { class: "muted" }, notes.filter(Boolean).join(" ")));
 }
@@ -162,7 +158,7 @@ export function sections(report) {
     h("div", { class: "pair" }, apCurve(report), pcpCurve(report), regions(report), frames(report)),
     worstFrames(report),
     h("div", { class: "pair" },
-      section("AP at 0.5 by part", ["parts.csv"], apTable(report, "by_joint", "Part", spoken)),
-      section("AP at 0.5 by clip", ["clips.csv"], apTable(report, "by_clip", "Clip", clipLink))),
+      section("AP at 0.5 by part", downloads("parts.csv"), apTable(report, "by_joint", "Part", spoken)),
+      section("AP at 0.5 by clip", downloads("clips.csv"), apTable(report, "by_clip", "Clip", clipLink))),
   ];
 }

@@ -3,9 +3,9 @@
 import { can, me } from "../common/account.js";
 import { get, post, send } from "../common/api.js";
 import { openDialog, toast } from "../common/dialog.js";
-import { button, byId, field, h, icon, patch, select } from "../common/dom.js";
+import { button, byId, field, h, icon, patch, section, select } from "../common/dom.js";
 import { moment } from "../common/format.js";
-import { SHORTEST_PASSWORD, newPassword, section, table } from "./parts.js";
+import { SHORTEST_PASSWORD, newPassword, table } from "./parts.js";
 
 /** @typedef {{id: number, name: string, user: string, created_at: number, expires_at: number | null}} Token */
 

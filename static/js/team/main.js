@@ -3,10 +3,10 @@
 import { latestOnly, post, send } from "../common/api.js";
 import { STATUSES, openAssign, statusPill } from "../common/assigning.js";
 import { openDialog, openMenu } from "../common/dialog.js";
-import { button, byId, h, iconButton, patch, segments } from "../common/dom.js";
+import { button, byId, h, iconButton, patch, section, segments } from "../common/dom.js";
 import { count } from "../common/format.js";
 import { agreementCell } from "./agreement.js";
-import { section, table, workDone } from "./parts.js";
+import { table, workDone } from "./parts.js";
 import { peopleSection } from "./people.js";
 
 /** @import {AssignedClip, Member} from "./types.js" */

@@ -7,13 +7,6 @@ import { keyframesDone } from "../common/format.js";
 
 export const SHORTEST_PASSWORD = 12;
 
-/** @param {string} title @param {Child} actions @param {Child[]} content */
-export function section(title, actions, ...content) {
-  return h("section", { class: "card stack", "aria-label": title },
-    h("div", { class: "row" }, h("h2", { class: "spacer" }, title), actions),
-    ...content);
-}
-
 /** @param {string[]} headings @param {{key: string | number, cells: Child[], faded?: boolean}[]} rows */
 export function table(headings, rows) {
   const heading = (/** @type {string} */ text) => (text ? h("th", { scope: "col" }, text) : h("td"));

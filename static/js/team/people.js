@@ -4,9 +4,9 @@ import { ROLES, can, me } from "../common/account.js";
 import { post, send } from "../common/api.js";
 import { STATUSES, openAssign } from "../common/assigning.js";
 import { openDialog, openMenu, toast } from "../common/dialog.js";
-import { button, captioned, field, h, icon, iconButton, select } from "../common/dom.js";
+import { button, captioned, field, h, icon, iconButton, section, select } from "../common/dom.js";
 import { moment } from "../common/format.js";
-import { SHORTEST_PASSWORD, newPassword, section, table, workDone } from "./parts.js";
+import { SHORTEST_PASSWORD, newPassword, table, workDone } from "./parts.js";
 
 /** @import {Member} from "./types.js" */
 

@@ -10,7 +10,7 @@ import { swapHere } from "../actions/labels.js";
 import { nextStop } from "../actions/navigation.js";
 import { gapHere, startJob } from "../actions/people.js";
 import { dismissSlip } from "../actions/review.js";
-import { called, joints, nameOf, noun, pairs } from "../state/body.js";
+import { called, joints, nameOf, noun, order, pairs } from "../state/body.js";
 import { looksSmall } from "../state/camera.js";
 import { clip } from "../state/clip.js";
 import { trouble } from "../state/news.js";
@@ -78,10 +78,17 @@ function caveat(person) {
     return h("span", { class: "late muted" }, " · a newer guess is coming");
   }
   const tracked = points.every(({ source }) => source === "tracked" || source === "corrected");
-  if (clip.detectable && tracked && points.every(isDoubtful)) {
-    return [` · Wrong ${noun}? `, keyCap("track-tool"), " picks another"];
-  }
-  return currentPose().some((point) => !point.state && !isHuman(point)) && " · Joint back in view? Choose it in Joints";
+  const lost = clip.detectable && tracked && points.every(isDoubtful);
+  return lost && [` · Wrong ${noun}? `, keyCap("track-tool"), " picks another"];
+}
+
+/** Joints stay out of frame from an earlier keyframe, and a missing point is easy to overlook. @param {number[]} out */
+function stillOut(out) {
+  const names = [h("strong", {}, nameOf(out[0])), out.length > 1 && ` and ${out.length - 1} more`];
+  return [
+    line("Drag what is wrong · ", keyCap("confirm"), " keeps the ", names, " out of frame"),
+    button("It is back in view", () => setView({ joint: out[0] })),
+  ];
 }
 
 function advice() {
@@ -109,7 +116,10 @@ function advice() {
       button("Stop reviewing", () => setView({ reviewing: false })),
     ];
   }
-  if (!currentPose().every(isHuman)) {
+  const pose = currentPose();
+  const out = order.filter((joint) => !pose[joint].state && !isHuman(pose[joint]));
+  if (out.length) return stillOut(out);
+  if (!pose.every(isHuman)) {
     return line("Drag what is wrong, then press ", keyCap("confirm"), zoomAdvice(), caveat(person));
   }
   if (nextStop(1) !== null) return line("This frame is reviewed · ", keyCap("confirm"), " moves on");

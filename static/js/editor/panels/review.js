@@ -2,6 +2,7 @@
 
 import { button, h, segments } from "../../common/dom.js";
 import { estimate, inOrder, reason } from "../../common/findings.js";
+import { frameSpan } from "../../common/format.js";
 import { span } from "../actions/navigation.js";
 import { openFinding } from "../actions/review.js";
 import { called } from "../state/body.js";
@@ -34,7 +35,7 @@ export function reviewPanel() {
     h("p", { id: "estimate" }, queue ? `${estimate(queue)}.` : "Loading…", updating),
     h("div", { class: "row" },
       commandButton("doubtful", ["Next", keyCap("doubtful")]),
-      commandButton("accept-span", `Accept ${[...new Set(span())].join("–")}`)),
+      commandButton("accept-span", `Accept ${frameSpan(...span())}`)),
     queue && !findings.length && h("p", { class: "muted" }, "No frame is worth a check."),
     h("ul", { "aria-label": "Frames to check" }, findings.map(row)),
   ];
