@@ -37,7 +37,12 @@ def read_coco(path: Path, name: str | None = None) -> Dataset:
     """Read a pose file, or raise `InputError`. Messages call it `name`."""
     name = name or str(path)
     with naming(name), no_cycle_collection():
-        raw = load_json(path, packed)
+        try:
+            raw = load_json(path, packed)
+        except InputError as error:
+            if path.suffix.lower() == ".json":
+                raise
+            raise InputError(f"{error}; `posemend convert` makes a pose file of another format") from error
         if is_posetrack(raw):
             raise InputError(
                 "it is a PoseTrack file, whose ids and states are not COCO's; run `posemend convert` on it"

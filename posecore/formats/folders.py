@@ -3,8 +3,10 @@
 import os
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -73,7 +75,18 @@ class Folder:
         yield self._root / file
 
     def having(self, *suffixes: str) -> list[str]:
-        return [file for file in self.files if suffix_of(file) in suffixes]
+        return sorted(file for suffix in suffixes for file in self._by_suffix.get(suffix, ()))
+
+    def __contains__(self, file: str) -> bool:
+        return file in self._by_suffix.get(suffix_of(file), ())
+
+    @cached_property
+    def _by_suffix(self) -> dict[str, set[str]]:
+        """Readers ask for each of thousands of files, which must not go through the whole list."""
+        found = defaultdict(set)
+        for file in self.files:
+            found[suffix_of(file)].add(file)
+        return found
 
     def pictures(self) -> list[str]:
         from posecore.video.images import IMAGE_SUFFIXES  # the video package is slow to import

@@ -101,9 +101,9 @@ def _read_file(folder: Folder, file: str, hints: Hints, progress: Progress) -> D
             if tidy.is_header(table.header):
                 return tidy.read(table)
             data = dlc.read(table, file)
-    there, here = set(folder.files), file.removesuffix(name_parts(file)[1])
+    here = file.removesuffix(name_parts(file)[1])
     return data.sized(
-        lambda image: folder.picture_size(at) if (at := here + name_parts(image.file_name)[1]) in there else None
+        lambda image: folder.picture_size(at) if (at := here + name_parts(image.file_name)[1]) in folder else None
     )
 
 

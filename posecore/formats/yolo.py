@@ -170,13 +170,12 @@ def _pictures(folder: Folder, files: list[str], counts: list[int], hints: Hints)
                 entries = parse_json(folder.read(file, MAX_BYTES))
                 listed |= dict(zip(entries, coco.read_images(list(entries.values())), strict=True))
     found = {_key(file): file for file in folder.pictures()}
-    notes = set(folder.having(".json"))
     images = []
     for file, count in zip(files, counts, strict=True):
         picture, note = found.get(_key(file)) if found else None, file[:-3] + "json"
         image = listed.get(stem_of(file)) or Picture(picture or f"{file[:-3]}jpg", 0, 0)
         size = folder.picture_size(picture) if picture else None
-        if not (size or image.width) and note in notes:
+        if not (size or image.width) and note in folder:
             with naming(note), expecting("it"):
                 labelme = parse_json(folder.read(note, MAX_BYTES))
                 size = int(labelme["imageWidth"]), int(labelme["imageHeight"])

@@ -11,6 +11,7 @@ from PIL import Image
 
 from posecore.errors import InputError
 from posecore.formats import folders, markup, text
+from posecore.formats.coco import read_coco
 from posecore.formats.dataset import IMPORTED, PLACED, UNKNOWN, Hints
 from posecore.formats.reading import read_labels
 from tests.posecore.formats.making import data_set, points, read_text, written
@@ -280,3 +281,8 @@ def test_label_studio_people_go_by_parent_or_relation(tmp_path):
     assert data.source[:, 0].tolist() == [PLACED, PLACED, IMPORTED]
     with pytest.raises(InputError, match="'nose' twice"):
         read_text(tmp_path, json.dumps([{"data": {}, "annotations": [{"result": [mark("a", 1), mark("b", 2)]}]}]))
+
+
+def test_another_format_in_place_of_a_pose_file_is_sent_to_convert(tmp_path):
+    with pytest.raises(InputError, match=r"not valid JSON.*`posemend convert`"):
+        read_coco(written(data_set(), "cvat", tmp_path))
