@@ -118,17 +118,19 @@ class Look:
         return _ORDERS[self.crop.mirrored]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _peaks(heat: np.ndarray, regressed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """In shares of the crop."""
     side, count = len(heat), len(regressed)
-    best, cells = np.full(count, -np.inf), np.zeros((count, 2), np.int64)
-    for row, column, n in np.ndindex(side, side, count):
-        if heat[row, column, n] > best[n]:
-            off = math.hypot(column / side - regressed[n, 0], row / side - regressed[n, 1])
-            odds = heat[row, column, n] - _PULL * off
-            if odds > best[n]:
-                best[n], cells[n, 0], cells[n, 1] = odds, column, row
+    best, flat = np.full(count, -1e30, np.float32), np.zeros(count, np.int32)
+    across, down = (side * regressed[:, 0]).astype(np.float32), (side * regressed[:, 1]).astype(np.float32)
+    for cell in range(side * side):
+        odds, column, row = heat[cell // side, cell % side], np.float32(cell % side), np.float32(cell // side)
+        for n in range(count):  # no branch, so that it runs on whole vectors
+            x, y = column - across[n], row - down[n]
+            pulled = odds[n] - np.float32(_PULL / side) * np.sqrt(x * x + y * y)
+            flat[n], best[n] = np.int32(cell) if pulled > best[n] else flat[n], max(pulled, best[n])
+    cells = np.stack((flat % side, flat // side), axis=1)
     middles, heights = np.zeros((count, 2)), np.zeros(count)
     for n in range(count):
         total = 0.0
