@@ -37,6 +37,14 @@ def test_a_drag_and_enter_review_a_keyframe_and_lead_to_the_next(editor, sample,
     expect(editor.advice).to_contain_text("N checks the frames in doubt")
 
 
+def test_the_walk_ends_by_pointing_to_a_stop_that_was_passed_over(editor):
+    editor.go(69)
+    editor.press("Enter")
+    expect(editor.page.locator("#toasts")).to_contain_text("Frame 0 is left")
+    editor.click("Go there")
+    editor.expect_frame(0)
+
+
 def test_a_pose_without_legs_takes_one_key(page, api, sample, tracked):
     sample.edit("set_clip", trim=[0, 10])
     api.app.extensions["posemend"].wake = lambda *_: settle(api.project, sample.id, no_progress)
@@ -76,12 +84,13 @@ def test_a_guess_that_is_about_to_change_says_so(editor, api, sample, tracked):
     expect(editor.advice).not_to_contain_text("a newer guess is coming")
 
 
-def test_the_other_joints_hold_still_while_a_frame_is_being_fixed(editor, sample, tracked):
+@pytest.mark.parametrize("layer", ["propagated", "corrected"])
+def test_the_other_joints_hold_still_while_a_frame_is_being_fixed(editor, sample, tracked, layer):
     editor.drag(tracked.xy[0, WRIST], tracked.xy[0, WRIST] + 9)
     editor.settle()
     newer = tracked.copy()
     newer.xy[:] += 30
-    sample.put_layer("propagated", newer)
+    sample.put_layer(layer, newer)
     editor.settle()
     assert_allclose(editor.pose()[ELBOW], tracked.xy[0, ELBOW], atol=0.01)
     editor.press("Enter")

@@ -19,7 +19,7 @@ def test_several_uploads_at_once_with_a_bad_one_among_them(page, api, project_te
     for number in 1, 2, 10:
         (frames / f"{number}.jpg").write_bytes(encode_jpeg(numbered(number)))
     page.goto("/")
-    page.get_by_label("Stride").fill("5")
+    page.get_by_label("Label every").fill("5")
     page.get_by_label("Skeleton").select_option("coco17")
     page.get_by_label("Track at once").uncheck()
     page.set_input_files("#files", [{"name": n, "mimeType": "video/mp4", "buffer": data} for n, data in files.items()])
@@ -52,7 +52,7 @@ def test_a_file_dropped_on_a_dialog_is_not_taken_for_a_video(page):
     Editor(page).click("Import labels…")
     files = page.evaluate_handle("{ const t = new DataTransfer(); t.items.add(new File(['x'], 'keys.json')); t }")
     drop = "(on, dataTransfer) => on.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: 1, cancelable: 1 }))"
-    assert page.locator(".chooser").evaluate(drop, files)  # left to the file input
+    assert page.locator("dialog input[type=file]").evaluate(drop, files)  # left to the file input
 
 
 def test_progress_jobs_the_bin_and_continuing(page, api, sample, truth):
@@ -127,13 +127,12 @@ def test_joints_that_are_named_left_and_right_show_as_a_pair(page):
 def test_a_skeleton_is_typed_limb_by_limb(page, api):
     editor = Editor(page)
     page.goto("/")
-    editor.click("Skeletons")
-    editor.click("New")
+    page.get_by_label("Skeleton").select_option("New, as for an animal…")
     page.get_by_label("Name", exact=True).fill("crab")
     page.get_by_label("type a limb").focus()
     page.keyboard.type("shell, left claw\nleft claw, shell, right claw")
     editor.click("Save")
-    expect(page.get_by_label("Skeleton", exact=False).first).to_have_value("crab")
+    expect(page.locator("#add-settings select")).to_have_value("crab")
     (crab,) = (one for one in api.get("/project")["skeletons"] if one["name"] == "crab")
     assert [joint["name"] for joint in crab["joints"]] == ["shell", "left_claw", "right_claw"]
     assert (crab["bones"], crab["mirror_pairs"]) == ([[0, 1], [0, 2]], [[1, 2]])

@@ -30,8 +30,11 @@ export async function openSkeletonSwitch(clip, save, proposed = clip.skeleton) {
   const explain = (/** @type {string} */ name) => {
     const [old, fresh] = [jointsOf(clip.skeleton), jointsOf(name)];
     const lost = old.filter((joint) => !fresh.includes(joint));
-    effect.textContent = `Joints match by name: ${old.length - lost.length} of ${old.length} keep their labels.`
-      + (lost.length ? ` Those of ${lost.join(", ")} are put aside, and return if you switch back.` : "");
+    const added = fresh.filter((joint) => !old.includes(joint)).length;
+    patch(effect,
+      `Joints match by name: ${old.length - lost.length} of ${old.length} keep their labels.`,
+      lost.length > 0 && ` Those of ${lost.join(", ")} are put aside, and return if you switch back.`,
+      added > 0 && clip.reviewed > 0 && ` Reviewed frames open again, for ${count(added, "new joint")}.`);
   };
   const choice = select(captioned(skeletons.map(({ name }) => name)), proposed, explain);
   explain(proposed);

@@ -205,7 +205,7 @@ export async function openImport(clip, onDone) {
     patch(shown);
     show(read([...chooser.files], stop.signal));
   };
-  const chooser = h("input", { type: "file", multiple: true, class: "chooser", onchange });
+  const chooser = h("input", { type: "file", multiple: true, onchange });
   const submit = async () => {
     const seen = await latest;
     if (!seen) throw new Error("Choose a file that can be imported.");

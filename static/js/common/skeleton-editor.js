@@ -11,6 +11,9 @@ import { count } from "./format.js";
 
 const SIDE = /^(left|right|l|r)[_ -]+|[_ -]+(left|right|l|r)$/i;
 
+/** @returns {Draft} */
+const blankDraft = () => ({ name: "", replaces: null, joints: [], bones: [], pairs: [] });
+
 /** @param {Skeleton} skeleton @returns {Draft} */
 function draftOf({ name, bones, mirror_pairs: pairs, ...skeleton }) {
   const joints = skeleton.joints.map((joint) => ({ ...joint }));
@@ -140,13 +143,13 @@ function jointChoice(joints, chosen, label, choose) {
 const column = (title, rows, add) => h("div", { class: "stack" }, h("h3", {}, title), h("ul", {}, rows), add);
 
 /**
- * @param {string} name the skeleton to show first
+ * @param {string | null} name the skeleton to show first, or null for a new one
  * @returns {Promise<string | null>} the name under which one was saved
  */
 export async function openSkeletonEditor(name) {
   const { skeletons } = /** @type {Project} */ (await get("/project", { limit: 0 }));
   const named = (/** @type {string} */ wanted) => skeletons.find((one) => one.name === wanted) ?? skeletons[0];
-  let draft = draftOf(named(name));
+  let draft = name === null ? blankDraft() : draftOf(named(name));
   const body = h("div", { class: "stack" });
   const changing = (/** @type {() => unknown} */ change) => () => {
     const lengths = [...body.querySelectorAll("ul")].map((list) => list.children.length);
@@ -159,6 +162,11 @@ export async function openSkeletonEditor(name) {
       if (added instanceof HTMLInputElement) added.select();
     });
   };
+  const addLimb = (/** @type {string[]} */ names) => {
+    addChain(draft, names);
+    draw();
+    for (const list of body.querySelectorAll("ul")) list.scrollTop = list.scrollHeight;
+  };
   /** @type {() => void} */
   const draw = () => {
     const users = draft.replaces ? named(draft.replaces).clips : 0;
@@ -166,7 +174,7 @@ export async function openSkeletonEditor(name) {
     if (!draft.replaces) options.push(["", "(new)"]);
     const show = (/** @type {string} */ chosen) => changing(() => (draft = draftOf(named(chosen))))();
     const copy = changing(() => Object.assign(draft, { name: `${draft.name} copy`, replaces: null }));
-    const blank = changing(() => (draft = { name: "", replaces: null, joints: [], bones: [], pairs: [] }));
+    const blank = changing(() => (draft = blankDraft()));
     const rename = withValue((value) => (draft.name = value));
     patch(body,
       h("div", { class: "row" },
@@ -176,7 +184,7 @@ export async function openSkeletonEditor(name) {
         spacer(),
         h("label", { class: "row" }, "Name", h("input", { value: draft.name, required: true, oninput: rename }))),
       h("div", { class: "skeleton-editor" }, [jointList, boneList, pairList].map((list) => list(draft, changing))),
-      chainField((names) => [addChain(draft, names), draw()]),
+      chainField(addLimb),
       h("p", { class: "muted" },
         users > 0 && `This changes ${count(users, "clip")}. `,
         "Renaming, reordering and adding keep all labels. A removed joint's labels return if its name does."));

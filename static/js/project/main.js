@@ -4,7 +4,7 @@ import { can } from "../common/account.js";
 import { get, latestOnly, post } from "../common/api.js";
 import { searchBox } from "../common/checklist.js";
 import { openDialog, toast } from "../common/dialog.js";
-import { button, byId, checkbox, h, icon, patch, select, spacer, withValue } from "../common/dom.js";
+import { button, byId, captioned, checkbox, h, icon, patch, select, spacer, withValue } from "../common/dom.js";
 import { openExport } from "../common/export.js";
 import { address, estimate, inOrder, reason } from "../common/findings.js";
 import { clamp, count } from "../common/format.js";
@@ -90,15 +90,25 @@ function drawWork() {
     jobs.length > JOBS_SHOWN && h("li", { class: "muted" }, `and ${count(jobs.length - JOBS_SHOWN, "more job")}`));
 }
 
+/** The next clips get the one that is saved. @param {string | null} name null for a new one */
+async function editSkeleton(name) {
+  byId("skeletons").focus(); // a list that has the focus keeps showing what was chosen in it
+  const saved = await openSkeletonEditor(name);
+  await refresh();
+  if (saved) configure({ skeleton: saved });
+}
+
 /** @param {Project} project */
 function addSettings({ skeletons }) {
   const stride = withValue((value) => configure({ stride: clamp(Math.round(Number(value)), 1, 1000) }));
+  const names = captioned(skeletons.map(({ name }) => name), (name) => PRESETS.get(name) ?? name);
+  if (can("admin")) names.push(["", "New, as for an animal…"]);
   return [
     h("label", { class: "row" }, "Skeleton",
-      select(skeletons.map(({ name }) => [name, PRESETS.get(name) ?? name]), settings.skeleton,
-        (skeleton) => configure({ skeleton }))),
-    h("label", { class: "row", title: "Label every Nth frame" }, "Stride",
-      h("input", { type: "number", min: 1, max: 1000, value: settings.stride, onchange: stride })),
+      select(names, settings.skeleton, (skeleton) => (skeleton ? configure({ skeleton }) : editSkeleton(null)))),
+    h("label", { class: "row", title: "The stride: the editor stops on these frames, and fills those between" },
+      "Label every", h("input", { type: "number", min: 1, max: 1000, value: settings.stride, onchange: stride }),
+      "frames"),
     h("label", { class: "row", title: "Turn this off to trim a clip first" },
       checkbox(settings.track, (track) => configure({ track })), "Track at once"),
   ];
@@ -139,8 +149,12 @@ function welcome({ jobs }) {
   return h("div", { class: "empty" },
     h("ol", { class: "steps" }, steps.map(([title, text]) =>
       h("li", {}, h("h2", {}, title), h("p", { class: "muted" }, text)))),
-    button("Try the sample clip", () => post("/sample").then(refresh), { disabled: jobs.some(isActive) }));
+    button("Try the sample clip", () => post("/sample").then(refresh), { disabled: jobs.some(isActive) }),
+    can("admin") && h("p", { class: "row muted" }, "The best first guesses of people come from a 9 MB download.",
+      button("Neural tracker…", editTrackers)));
 }
+
+const editTrackers = () => openTrackers().then(refresh);
 
 async function openQueue() {
   const queue = /** @type {Queue} */ (await get("/review"));
@@ -193,12 +207,8 @@ addEventListener("drop", async (event) => {
 });
 byId("export").onclick = () => openExport(null, refresh);
 byId("record").onclick = () => openRecorder(settings.skeleton, addRecording);
-byId("trackers").onclick = () => openTrackers().then(refresh);
-byId("skeletons").onclick = async () => {
-  const saved = await openSkeletonEditor(settings.skeleton);
-  await refresh();
-  if (saved) configure({ skeleton: saved });
-};
+byId("trackers").onclick = editTrackers;
+byId("skeletons").onclick = () => editSkeleton(settings.skeleton);
 
 await refresh();
 findLeftovers(drawWork);

@@ -9,6 +9,7 @@ import { finished } from "../../common/jobs.js";
 import { called, noun } from "../state/body.js";
 import { Mark, clip, clipPath, rows } from "../state/clip.js";
 import { sync } from "../state/news.js";
+import { releasePose } from "../state/poses.js";
 import { save, saved } from "../state/saving.js";
 import { absence, setView, view } from "../state/view.js";
 import { undoable } from "./history.js";
@@ -19,6 +20,7 @@ import { choosePerson, leadTo } from "./navigation.js";
 
 /** Start a job, once it can see every edit so far. @param {string} kind @param {object} settings */
 export async function startJob(kind, settings) {
+  releasePose(); // its result is to be seen
   await saved();
   const job = await post(`${clipPath}/${kind}`, settings);
   await sync();

@@ -7,7 +7,7 @@ import { frameSpan } from "../../common/format.js";
 import { called, joints, nameOf } from "../state/body.js";
 import { clip } from "../state/clip.js";
 import { loadQueue, slipsOf } from "../state/queue.js";
-import { save, saved } from "../state/saving.js";
+import { isBehind, save, saved } from "../state/saving.js";
 import { absence, canEdit, chosenPerson, isPresent, setView, view } from "../state/view.js";
 import { undoable } from "./history.js";
 import { confirmFrame, here, scope } from "./labels.js";
@@ -23,6 +23,8 @@ const seen = new Set();
 
 /** @param {Pick<Finding, "person" | "frame">} finding */
 const nameOfFinding = ({ person, frame }) => `${person}:${frame}`;
+
+const savedSoon = () => Promise.race([saved(), sleep(PATIENCE_MILLISECONDS)]);
 
 export function confirmAndMoveOn() {
   if (view.frame !== view.wanted || view.searching) return; // nobody confirms a frame that they have not seen
@@ -44,17 +46,21 @@ export function confirmAndMoveOn() {
 }
 
 /** After a person's last keyframe, go on to the next person who has some left, or else to the review. */
-function finishWalk() {
+async function finishWalk() {
   const row = clip.people.findIndex(({ id }) => id === view.person);
   const next = clip.people.slice(row + 1).find((person) => firstOpenStop(person) !== null);
   if (next) {
     toast(`That was ${called(chosenPerson())}'s last keyframe. Now ${called(next)}.`);
     choosePerson(next.id);
-    leadTo(firstOpenStop(next) ?? view.wanted);
-  } else {
-    setView({ tab: "review" });
-    toast("That was the last keyframe. Next, check the frames in doubt.", { action: ["Review", nextDoubtful] });
+    return leadTo(firstOpenStop(next) ?? view.wanted);
   }
+  setView({ tab: "review" });
+  await savedSoon();
+  const person = chosenPerson();
+  const open = person && !isBehind() ? firstOpenStop(person) : null;
+  const goBack = () => [setView({ tab: "joints" }), leadTo(open ?? 0)];
+  if (open !== null) toast(`That was the last keyframe. Frame ${open} is left.`, { action: ["Go there", goBack] });
+  else toast("That was the last keyframe. Next, check the frames in doubt.", { action: ["Review", nextDoubtful] });
 }
 
 export function dismissSlip() {
@@ -67,7 +73,7 @@ export async function nextDoubtful() {
   const from = view.wanted;
   try {
     const deadline = performance.now() + PATIENCE_MILLISECONDS;
-    await Promise.race([saved(), sleep(PATIENCE_MILLISECONDS)]);
+    await savedSoon();
     while (clip.people.some((person) => person.neighbours_pending) && performance.now() < deadline) await sleep(15);
     const findings = inOrder(await loadQueue());
     if (view.wanted !== from) return;

@@ -12,7 +12,7 @@ import { drawBones, drawCross, drawJoints, outline } from "./pose.js";
 
 /** @typedef {CanvasRenderingContext2D} Context */
 
-export const LAYER_COLOURS = { tracked: "#ffffff", corrected: "#35e0a1" };
+const LAYER_COLOURS = { tracked: "#ffffff", corrected: "#35e0a1" };
 const TRAIL_FRAMES = 15;
 const LENS = { radius: 72, zoom: 3, offset: 104 };
 

@@ -1,6 +1,6 @@
 /** What every canvas needs. */
 
-export const FONT = "500 11px Inter, system-ui, sans-serif";
+const FONT = "500 11px Inter, system-ui, sans-serif";
 export const INK = "rgb(10 12 18 / 78%)";
 const EDGE = "rgb(10 12 18 / 60%)";
 

@@ -17,13 +17,14 @@ import { trouble } from "../state/news.js";
 import { failures } from "../state/pictures.js";
 import { currentPose, isHuman, missingJoints, promptedJoint } from "../state/poses.js";
 import { isDoubtful, slipsOf } from "../state/queue.js";
-import { conflicts, outbox, save } from "../state/saving.js";
+import { conflicts, isBehind, outbox, save } from "../state/saving.js";
 import {
   absence, chosenPerson, isPicking, isReadOnly, isStale, isTrimmedOff, options, setView, view,
 } from "../state/view.js";
 import { commandButton, keyCap } from "./controls.js";
 
 /** @import {Child} from "../../common/dom.js" */
+/** @import {Person} from "../state/clip.js" */
 
 /** @param {Child[]} parts */
 const line = (...parts) => h("p", { class: "cut", id: "advice" }, ...parts);
@@ -45,7 +46,7 @@ function blankAdvice(click) {
 function prompt(joint) {
   const left = missingJoints().length;
   const click = [view.placeOccluded ? "the occluded " : "the ", h("strong", {}, nameOf(joint))];
-  if (left === joints.length && !view.anew) return blankAdvice(click);
+  if (left === joints.length && !view.anew && (clip.detectable || gapHere())) return blankAdvice(click);
   // The machine's pose lacks joints mostly where the picture ends, and Enter marks them all as out of frame.
   if (view.joint === null && !view.placeOccluded && currentPose().some((point) => point.state && !isHuman(point))) {
     return line("Drag what is wrong · Click ", click, " if in view · ", keyCap("confirm"),
@@ -71,12 +72,16 @@ function slipAdvice(slip) {
 
 const zoomAdvice = () => !options.follow && looksSmall(currentPose()) && [" · ", keyCap("follow"), " zooms in"];
 
-/** What to know of the machine's pose before mending it. @param {import("../state/clip.js").Person} person */
+/** Whether the pose on screen is about to follow from the latest edits. @param {Person} person */
+function isGuessDue(person) {
+  const working = person.neighbours_pending || (person.propagating && isStale(person, view.frame));
+  return (working || isBehind()) && !outbox.trouble && !currentPose().some(isHuman);
+}
+
+/** What to know of the machine's pose before mending it. @param {Person} person */
 function caveat(person) {
   const points = currentPose().filter((point) => point.state);
-  if (!points.some(isHuman) && (isStale(person, view.frame) || person.neighbours_pending)) {
-    return h("span", { class: "late muted" }, " · a newer guess is coming");
-  }
+  if (isGuessDue(person)) return h("span", { class: "late muted" }, " · a newer guess is coming");
   const tracked = points.every(({ source }) => source === "tracked" || source === "corrected");
   const lost = clip.detectable && tracked && points.every(isDoubtful);
   return lost && [` · Wrong ${noun}? `, keyCap("track-tool"), " picks another"];
@@ -108,6 +113,9 @@ function advice() {
   }
   if (view.hidden) return line("The poses are hidden · ", keyCap("hide"), " shows them");
   if (view.compare === "split") return line("Comparing layers · ", keyCap("compare"), " goes back to editing");
+  if (prompted !== null && view.joint === null && !view.anew && isGuessDue(person)) {
+    return line("A guess for this frame is coming. Wait for it, or click the ", h("strong", {}, nameOf(prompted)));
+  }
   if (prompted !== null) return prompt(prompted);
   if (slip) return slipAdvice(slip);
   if (view.reviewing) {

@@ -42,7 +42,7 @@ const blocks = new Map();
 const loading = new Set();
 let onArrival = () => {};
 /**
- * The pose as it was when the user began to fix it. Each fix changes the propagated guesses of the other joints, but
+ * The pose as it was when the user began to fix it. Fixes, and a correction that ends, change the other joints, but
  * those must not jump under the hand, nor between the user's last look and their Enter.
  * @type {{person: number, frame: number, pose: Point[]} | null}
  */
@@ -147,7 +147,7 @@ export function poseAt(person, frame) {
   if (!isHeld(person, frame) || anew) return pose;
   return pose.map((point, joint) => {
     const before = held?.pose[joint];
-    return point.source === "propagated" && before?.state && !isHuman(before) ? before : point;
+    return ["propagated", "corrected"].includes(point.source) && before?.state && !isHuman(before) ? before : point;
   });
 }
 
