@@ -12,7 +12,7 @@ def _marked(digit: int) -> str:
 
 
 def upgrade() -> None:
-    op.add_column("clips", sa.Column("joint_book", sa.JSON(), nullable=False, server_default="{}"))
+    op.add_column("clips", sa.Column("joint_book", sa.JSON(), nullable=True))
     for table in "clips", "summaries":
         for name in "poses", "fixed":
             op.add_column(table, sa.Column(name, sa.Integer(), nullable=False, server_default="0"))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from apiflask import APIBlueprint, abort
 from pydantic import BaseModel, Field, StringConstraints
-from sqlalchemy import Row, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
@@ -83,7 +83,7 @@ def progress(query: Listed) -> dict[str, Any]:
     return {"people": [*people.values()], "clips": [] if query.limit is None else clips, "found": found}
 
 
-def _progress(tallies: Sequence[Row[Any]]) -> dict[str, Any]:
+def _progress(tallies: Sequence[Any]) -> dict[str, Any]:
     totals = {name: sum(getattr(tally, name) for tally in tallies) for name in work.COUNTED}
     statuses = dict.fromkeys(work.STATUSES, 0) | {tally.status: tally.clips for tally in tallies}
     edited_at = max((tally.edited_at for tally in tallies if tally.edited_at), default=None)

@@ -22,6 +22,7 @@ from webapp.store import jobs, ranges, summaries
 from webapp.store.exchange import exchange
 from webapp.store.joint_book import put_on_skeleton
 from webapp.store.layers import mark_edited
+from webapp.store.models import detectable
 from webapp.store.runs import blocks_of, frames_of
 from webapp.store.tables import ClipRow, Person, Run, SkeletonRow
 from webapp.store.values import AWAY, store_points, stored_points
@@ -129,7 +130,7 @@ def _apply(session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
                 touched[person.id] += change["ranges"]
         elif change["field"] == "skeleton_id":
             put_on_skeleton(session, clip, session.get_one(SkeletonRow, change["after"]))
-            jobs.restart(session, clip, ["track", "correct"])
+            (jobs.restart if detectable(session, clip) else jobs.cancel_all)(session, clip, ["track", "correct"])
             for person_id in session.scalars(select(Person.id).filter_by(clip_id=clip.id)):
                 touched[person_id].append([0, clip.frames - 1])
         else:

@@ -162,6 +162,12 @@ def restart(session: Session, clip: ClipRow, kinds: Collection[str]) -> None:
     requeue(session, (Job.clip_id == clip.id) & Job.kind.in_(kinds))
 
 
+def cancel_all(session: Session, clip: ClipRow, kinds: Collection[str]) -> None:
+    for job in noteworthy(session, clip):
+        if job.kind in kinds:
+            cancel(job)
+
+
 def cancel_work_on(session: Session, person: Person) -> None:
     """Cancel the tracking and correction of this person alone, which a new track makes pointless."""
     for job in session.scalars(select(Job).where(Job.clip_id == person.clip_id, Job.status.in_(ACTIVE))):

@@ -24,7 +24,7 @@ def put_on_skeleton(session: Session, clip: ClipRow, skeleton: SkeletonRow) -> N
 
 def former_joints(clip: ClipRow) -> set[int]:
     """The ids of the joints that the clip has had, and has no more."""
-    ever = {joint_id for own in clip.joint_book.values() for joint_id in own.values()}
+    ever = {joint_id for own in (clip.joint_book or {}).values() for joint_id in own.values()}
     return (ever or {joint_id for joint_id, _ in clip.skeleton.retired}) - set(clip.joint_ids)
 
 

@@ -1,12 +1,13 @@
 """The project's choice of tracker, and the part models that it has learnt."""
 
+import re
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
 from sqlalchemy.orm import Session
 
-from posecore.skeleton import YANG26, Skeleton, joint_weights
+from posecore.skeleton import YANG26, Skeleton, joint_weights, plain_name
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, SettingRow, SkeletonRow
 
@@ -14,6 +15,8 @@ Slot = Literal["latest", "in_use"]
 """A skeleton has the outcome of its latest training, and the model that tracks its new clips."""
 USUAL_STEPS = 1500
 _TRACKER = "tracker"
+_OF_ANIMALS = {"tail", "tailbase", "paw", "hoof", "wing", "beak", "fin", "snout", "muzzle", "withers"}
+"""An animal has a nose, a neck and knees too."""
 
 
 @dataclass(frozen=True)
@@ -77,4 +80,10 @@ def detectable(session: Session, clip: ClipRow) -> bool:
 
 def noun(clip: ClipRow) -> str:
     """What to call those who are labelled in it."""
-    return "person" if is_human(clip.skeleton) else "subject"
+    return _noun(as_skeleton(clip.skeleton))
+
+
+@lru_cache(64)
+def _noun(skeleton: Skeleton) -> str:
+    words = {word for joint in skeleton.joints for word in re.findall("[a-z]+", plain_name(joint))}
+    return "person" if _shares_joints(skeleton) and words.isdisjoint(_OF_ANIMALS) else "subject"

@@ -73,8 +73,8 @@ class ClipRow(Base):
     created_at: Mapped[float] = mapped_column(default=time.time)
     blind_pass_of: Mapped[int | None] = mapped_column(ForeignKey("clips.id"), index=True)
     """Set for a second labeller's pass over that clip. It shares the video alone: its `media` is that clip's, `+N`."""
-    joint_book: Mapped[dict[str, Any]] = mapped_column(server_default="{}", default=dict)
-    """Empty until its skeleton is switched. Then, by skeleton id and joint id, the joint's id in this clip."""
+    joint_book: Mapped[dict[str, Any] | None]
+    """None until its skeleton is switched. Then, by skeleton id and joint id, the joint's id in this clip."""
     poses: Mapped[int] = mapped_column(server_default="0", default=0)
     """Of any source."""
     fixed: Mapped[int] = mapped_column(server_default="0", default=0)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, bindparam, case, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, case, func, select
 from sqlalchemy.orm import Session, contains_eager
 
 from posecore.errors import InputError
@@ -49,7 +49,7 @@ def assignments(
     ).all()
 
 
-def tallies(session: Session, user_id: int | None = None) -> Sequence[Row[Any]]:
+def tallies(session: Session, user_id: int | None = None) -> Sequence[Any]:
     """For each `user_id` and `status`: how many `clips`, the sums of their `COUNTED`, and the latest `edited_at`."""
     groups = Assignment.user_id, Assignment.status
     sums = (func.sum(getattr(ClipRow, name)).label(name) for name in COUNTED)

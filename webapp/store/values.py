@@ -48,7 +48,7 @@ class Labels:
     def reviewed(self) -> Poses:
         """The poses whose joints are all a person's. The other rows are empty."""
         poses = self.poses.copy()
-        poses[~self.given.all(axis=1)] = Poses.empty(poses.skeleton, 1)
+        poses[np.flatnonzero(~self.given.all(axis=1))] = Poses.empty(poses.skeleton, 1)
         return poses
 
     def digest(self) -> str | None:

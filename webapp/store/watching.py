@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Integer, bindparam, select
 from sqlalchemy.exc import OperationalError
 
 from webapp.store.layers import DUE
@@ -13,7 +13,7 @@ from webapp.store.project import Project
 from webapp.store.tables import ClipRow, Person
 
 _LOOK_SECONDS = 0.008
-_CLIPS = bindparam("clips", expanding=True)
+_CLIPS = bindparam("clips", expanding=True, type_=Integer)
 _VERSIONS = select(ClipRow.id, ClipRow.version).where(ClipRow.id.in_(_CLIPS))
 _EDITED = select(Person.clip_id, Person.edited).where(Person.clip_id.in_(_CLIPS), DUE)
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from posecore.metrics.agreement import agreement
 from posecore.poses import ABSENT, Poses
-from posecore.skeleton import Skeleton
+from posecore.skeleton import Skeleton, joint_weights
 from webapp.store.clips import people_of
 from webapp.store.skeletons import as_skeleton
 from webapp.store.tables import ClipRow, Person
@@ -54,5 +54,5 @@ def _reviewed(session: Session, person: Person, shared: Skeleton) -> tuple[Poses
     """Their reviewed poses on those joints, and (frames, joints) which points were accepted unmoved."""
     labels = human_labels(session, person, range(person.clip.frames))
     poses = labels.reviewed.as_skeleton(shared)
-    origin = labels.origin[:, [labels.poses.skeleton.index(joint) for joint in shared.joints]]
+    origin = labels.origin[:, joint_weights(labels.poses.skeleton, shared).argmax(axis=1)]
     return poses, (origin != PLACED) & (poses.state != ABSENT)

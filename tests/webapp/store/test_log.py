@@ -84,6 +84,7 @@ def random_edit(clip, rng):
         {"type": "presence", "present": rng.random() < 0.4, **on_range},
         {"type": "set_clip", "trim": [first // 4, max(last, 100)]},
         {"type": "split", "person": person, "frame": last},
+        {"type": "set_clip", "skeleton": rng.choice(["body14", "coco17", "yang26"])},
     ]
     if person != other:
         choices += [
@@ -100,12 +101,23 @@ def everything(clip):
     assert state["reviewed"] == sum(
         int(((np.array(p["source"]) >= 5).all(axis=1) & np.any(p["state"], axis=1)).sum()) for p in people.values()
     )
-    return people, state["trim"], state["keyframes"], state["keyframes_done"], [p["away"] for p in state["people"]]
+    counted = clip.api.get("/exports/choices", clip=clip.id)["totals"]
+    assert counted["all"] == sum(int(np.any(p["state"], axis=1).sum()) for p in people.values())
+    return (
+        people,
+        counted,
+        state["trim"],
+        state["keyframes"],
+        state["keyframes_done"],
+        [p["away"] for p in state["people"]],
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_any_edits_can_be_undone_redone_and_gone_back_to(clip, seed):
+def test_any_edits_can_be_undone_redone_and_gone_back_to(clip, seed, request):
     rng = random.Random(seed)
+    if seed % 2:
+        request.getfixturevalue("turns")
     clip.put_layer("tracked", flat_track(1))
     clip.put_layer("corrected", flat_track(2))
     clip.put_layer("tracked", flat_track(3), clip.add_person())

@@ -101,17 +101,6 @@ def test_importing_again_after_a_kill_gives_the_whole_for_good(project, clip, im
     assert (clip.shown().x == 7).all()
 
 
-@pytest.fixture
-def turns(project, clip, monkeypatch):
-    """Makes edits of over 50 frames long. Each function that is put in the list is called after one of their parts."""
-    for name in "long_edits.POSES_A_PART", "long_edits._EXCHANGED_A_PART", "operations.POSES_A_PART":
-        monkeypatch.setattr(f"webapp.store.{name}", 50)
-    waiting = []
-    monkeypatch.setattr(project, "give_way", lambda: waiting and waiting.pop(0)())
-    clip.put_layer("tracked", flat_track(3))
-    return waiting
-
-
 def test_accepting_and_going_back_take_turns_and_are_one_step_each(clip, sample, turns):
     start, seen = clip.label(70, {WRIST: (1, 2)}), []
     turns += [lambda: seen.append(clip.state()["reviewed"]), lambda: sample.label(0, {WRIST: (1, 2)})]

@@ -82,3 +82,13 @@ def test_counts_and_propagation_follow(api, clip):
 def test_an_unknown_skeleton_is_refused(clip):
     operation = {"type": "set_clip", "skeleton": "cat"}
     assert "no such skeleton" in clip.api.refusal(f"{clip.path}/edits", operation=operation)
+
+
+def test_a_dog_that_was_added_as_a_person_is_no_longer_tracked_or_called_one(api, clip):
+    api.post("/skeletons", name="dog", joints=[{"name": "muzzle"}])
+    api.post("/skeletons", name="cat", joints=[{"name": "nose"}, {"name": "TailTip"}])
+    job = api.post(f"{clip.path}/track")
+    clip.edit("set_clip", skeleton="cat")
+    assert (clip.state()["noun"], clip.state()["jobs"]) == ("subject", [job])
+    clip.edit("set_clip", skeleton="dog")
+    assert not clip.state()["jobs"]

@@ -39,7 +39,7 @@ def logged_in(project):
 
 
 def fill(project, video):
-    """Every layer, labels, a conflict, both undo stacks, a clip in the bin, jobs in every state, and a team."""
+    """Every layer, labels, a conflict, both undo stacks, a switched clip in the bin, all states of job, a team."""
     with project.write() as session:
         team_accounts.add_user(session, AUTHOR, "admin", "no password")
     truth, api = write_sample(video, FRAMES), logged_in(project)
@@ -59,6 +59,8 @@ def fill(project, video):
     clip.label(16, {ELBOW: (50, 60)})
     clip.edit("undo")
     binned.label(2, {0: (3, 4)})
+    binned.edit("set_clip", skeleton="upper7")
+    binned.label(2, {0: (5, 6)})
     for each in clip, binned:
         settle(project, each.id, no_progress)
     binned.edit("set_clip", deleted=True)
