@@ -6,7 +6,7 @@ start     from the command to the first page, for a new project and for one that
 project   opening the project page with 1,000 clips
 editor    opening, stepping, jumping, saving, playing and the tab's memory: 1080p, 3 people, half of it labelled
 live      from releasing a joint to fresh frames on both sides of it, at 720p
-requests  what the editor asks of the server for one edit, and for one move to the next keyframe
+requests  what the editor asks of the API for one edit, and for one move to the next keyframe
 
 Times run from the input event to the end of the screen refresh that shows its result. The browser draws without a
 graphics card, on the cores that the server uses too. Importing the long clips takes minutes: --keep saves them.
@@ -200,7 +200,7 @@ def requests(browser: Browser, project: Path, film: Film) -> None:
         drag_wrist(page, FRESH)
         page.wait_for_timeout(5000)
         asked: list[str] = []
-        page.on("request", lambda request: asked.append(re.sub(r".*/api/|/\d+|\?.*", "", request.url)))
+        page.on("request", lambda request: asked.extend(re.findall(r"/api/([^?]*)", re.sub(r"/\d+", "", request.url))))
         acts = {"an edit": lambda: drag_wrist(page, SAVED), "the next stop": lambda: page.keyboard.press("Shift+D")}
         counts: dict[str, Counter[str]] = {name: Counter() for name in acts}
         for _ in range(ACTS):

@@ -133,6 +133,13 @@ def test_edits_left_behind_in_one_clip_are_sent_from_the_next(editor, clip, shif
     eventually(lambda: shift() == [1, 0], 20)
 
 
+def test_news_that_breaks_off_is_asked_for_again(editor, sample):
+    editor.page.route("**/api/clips/*?since=*", lambda route: route.fulfill(body='{"id": '), times=1)
+    expect(editor.page.locator("#saved")).to_have_text("Saved, offline")
+    sample.label(0, {WRIST: (7, 8)})
+    expect(editor.page.locator(".joints")).to_contain_text("right wristplaced")
+
+
 def test_a_frame_that_cannot_be_read_says_why(page, project, sample, excused):
     excused.append("status of 422")
     (project.media(sample.state()["media"]) / "source").unlink()

@@ -94,7 +94,7 @@ def test_a_clip_goes_back_with_a_pinned_comment_and_is_then_approved(site, new_p
 
     reviewer.page.goto("/")
     reviewer.click("Export")
-    reviewer.page.get_by_label("Only the 1 approved").check()
+    reviewer.page.get_by_label("Only approved clips (1)").check()
     expect(reviewer.page.get_by_role("list", name="Clips").get_by_role("listitem")).to_contain_text(["sample.mp4"])
     reviewer.page.get_by_label("Everything").check()
     with reviewer.page.expect_request("**/api/exports") as export:

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from tests.browser.driving import Editor, count_of
 from tests.posecore.video.making import BITS
 from tests.webapp.making import NUMBERED_FRAMES, WRIST, flat_track
+from tests.webapp.serving import eventually
 
 # Notes, for each frame that is drawn: its number as the stage, the picture's pixels and the pose tell it, and when.
 WATCH = """(window.drawn = [], new MutationObserver(() => {
@@ -49,6 +50,44 @@ def test_steps_and_jumps_always_show_the_picture_and_the_pose_of_one_frame(edito
     editor.expect_frame(70)
     assert {58, 70, 139} <= set(drawn(editor)[0])
     expect(editor.page).to_have_url(f"{clip.path}?frame=70&person={clip.person}")
+
+
+def test_the_poses_that_come_with_the_news_are_the_servers_after_any_change(editor, clip):
+    def agree():
+        editor.settle()
+        held = editor.read(
+            """clips.clip.people.map(({ id }) => [id, argument.map((frame) =>
+              poses.poseAt(id, frame).map(({ x, y, state }) => (state ? [x, y] : [null, null])))])""",
+            frames,
+        )
+        stored = clip.api.get(f"{clip.path}/poses", count=NUMBERED_FRAMES)["people"]
+        assert {str(person): xy for person, xy in held} == {
+            person: [values["xy"][frame] for frame in frames] for person, values in stored.items()
+        }
+
+    frames, second = [60, 63, 64, 70], clip.add_person()
+    editor.go(64)
+    editor.go(63)
+    agree()
+    fetched = []
+    editor.page.on("request", lambda request: "/poses?" in request.url and fetched.append(request.url))
+    for change in (
+        lambda: clip.label(63, {WRIST: (1, 2)}),
+        lambda: clip.on_frames("swap", 60, 70),
+        lambda: clip.edit("swap_identity", person=clip.person, other=second, frame=62),
+        lambda: clip.edit("presence", person=second, first=64, last=66, present=False),
+        lambda: clip.edit("undo"),
+        lambda: clip.put_layer("corrected", flat_track(7)),
+        lambda: clip.edit("set_clip", trim=[0, 65]),
+        lambda: clip.edit("merge", person=clip.person, other=second),
+    ):
+        change()
+        agree()
+    assert not fetched
+    clip.edit("undo")
+    editor.settle()
+    eventually(lambda: editor.read("poses.poseAt(argument, 64)[0].state", second), 20)
+    agree()
 
 
 def test_a_slow_frame_leaves_the_last_one_whole_and_cannot_be_confirmed_unseen(editor, clip):

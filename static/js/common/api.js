@@ -15,12 +15,13 @@ export class ApiError extends Error {
 export const NO_ANSWER = "The server does not answer";
 export const LOGGED_OUT = "You are logged out";
 
+/** Also for an answer that breaks off. */
+const noAnswer = () => Promise.reject(new ApiError(NO_ANSWER, 0));
+
 /** @param {string} method @param {string} path @param {RequestInit} [options] */
 function attempt(method, path, options) {
   const headers = { "X-CSRF-Token": me.csrf, ...options?.headers };
-  return fetch(`/api${path}`, { method, ...options, headers }).catch(() => {
-    throw new ApiError(NO_ANSWER, 0);
-  });
+  return fetch(`/api${path}`, { method, ...options, headers }).catch(noAnswer);
 }
 
 /** Whether the browser's session is this page's owner's, as after they logged in again in another tab. */
@@ -55,13 +56,13 @@ export async function request(method, path, options) {
 /** @param {string} method @param {string} path @param {object} [body] @returns {Promise<any>} */
 export async function send(method, path, body = {}) {
   const options = { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  return (await request(method, path, options)).json();
+  return (await request(method, path, options)).json().catch(noAnswer);
 }
 
 /** @param {string} path @param {Query} [query] @returns {Promise<any>} */
 export async function get(path, query = {}) {
   const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
-  return (await request("GET", `${path}?${search}`)).json();
+  return (await request("GET", `${path}?${search}`)).json().catch(noAnswer);
 }
 
 /**

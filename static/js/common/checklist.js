@@ -25,6 +25,7 @@ export function checklist({ clips, found, search, actions, isChosen, toggle, not
     h("div", { class: "row" }, searchBox(search), actions),
     h("ul", { class: "checklist", "aria-label": "Clips" },
       clips.map(row),
+      !found && h("li", { class: "muted" }, "No clips."),
       more > 0 && h("li", { class: "muted" }, `and ${more.toLocaleString("en")} more, which the search finds`)));
 }
 

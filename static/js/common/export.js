@@ -90,7 +90,7 @@ export async function openExport(clip, onStart) {
     h("div", { class: "row" },
       h("h3", { class: "spacer" }, count(sum("clips"), "clip")),
       me.name && h("label", { class: "row" },
-        checkbox(scope.approved, limitToApproved), `Only the ${choices.approved_clips} approved`)),
+        checkbox(scope.approved, limitToApproved), `Only approved clips (${choices.approved_clips})`)),
     checklist({
       ...choices,
       search: (search) => ask(Object.assign(scope, { search })),

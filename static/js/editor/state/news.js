@@ -61,14 +61,16 @@ function pause() {
 }
 
 /** The pause is worked out again and again, as the user may step onto a frame that is being filled. */
-async function poll() {
+function poll() {
   clearTimeout(timer);
   if (polling) return;
   const left = answeredAt + pause() - performance.now();
   if (left > 0) return void (timer = setTimeout(poll, Math.min(left, PAUSE_MILLISECONDS.busy)));
   polling = true;
-  await fetchNews(pause() === 0).finally(() => (polling = false));
-  poll();
+  fetchNews(pause() === 0).finally(() => {
+    polling = false;
+    poll();
+  });
 }
 
 /** An edit that the screen shows already was saved. What is news is only the frames that follow from it. */
