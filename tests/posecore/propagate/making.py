@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from posecore.poses import ABSENT, VISIBLE, Track, torso_sizes
+from posecore.poses import ABSENT, VISIBLE, Track
 from posecore.sample import sample_clip
 from posecore.skeleton import Skeleton
 from posecore.video import MemoryClip
@@ -23,19 +23,8 @@ def sample(start=0, stop=96):
     return MemoryClip(pictures[start:stop]), truth[start:stop].copy()
 
 
-def keys_on(truth, *frames):
-    keys = Track.empty(truth.skeleton, len(truth))
-    keys[list(frames)] = truth[list(frames)]
-    return keys
-
-
 def take_away(keys, frames, joints):
     keys.xy[frames, joints], keys.state[frames, joints], keys.score[frames, joints] = np.nan, ABSENT, 0
-
-
-def errors(poses, truth):
-    """(frames, joints) in torsos; NaN where a joint is absent."""
-    return np.linalg.norm(poses.xy - truth.xy, axis=-1) / torso_sizes(truth.skeleton, truth.xy)[:, None]
 
 
 def texture(height, width, seed):

@@ -4,12 +4,13 @@ from posecore.propagate.footage import Footage
 from posecore.propagate.limbs import Limbs
 from posecore.propagate.stage import as_points
 from posecore.skeleton import BODY14
-from tests.posecore.propagate.making import gliding, keys_on, sample
+from tests.posecore.propagate.making import gliding, sample
+from tests.posecore.scenes import keys_on
 
 
 def measured(clip, truth, offsets):
     """(inner frames, joints, offsets) how much the places around the true ones look like their joints."""
-    span = Footage(clip, keys_on(truth, 0, 10)).between(0, 10)
+    span = Footage(clip, keys_on(truth, [0, 10])).between(0, 10)
     points = as_points(truth.xy / span.torso)
     return Limbs.of(span).measure(span, points[..., None] + np.complex64(offsets), points)[1:-1].sum(axis=-1)
 

@@ -3,7 +3,8 @@ import pytest
 from posecore.propagate import find_slips
 from posecore.sample import sample_track
 from posecore.skeleton import BODY14
-from tests.posecore.propagate.making import keys_on, take_away
+from tests.posecore.propagate.making import take_away
+from tests.posecore.scenes import keys_on
 
 WRISTS = [BODY14.index("left_wrist"), BODY14.index("right_wrist")]
 

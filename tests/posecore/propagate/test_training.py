@@ -17,7 +17,8 @@ from posecore.train import propagation, propagation_limbs
 from posecore.train.propagation_examples import draw_examples
 from posecore.train.propagation_fitting import backward, new_layers
 from posecore.train.propagation_motion import Motions, fit_motion
-from tests.posecore.propagate.making import errors, keys_on, sample
+from tests.posecore.propagate.making import sample
+from tests.posecore.scenes import errors, keys_on
 
 
 def write_labels(truth, path):
@@ -52,7 +53,7 @@ def test_a_chooser_trained_on_walking_follows_waving(tmp_path):
     def errors_after(steps):
         propagation.save_chooser(examples, path := tmp_path / f"{steps}.npz", steps=steps)
         assert learnt_from(path) == ["walks"]
-        return errors(propagate_track(clip, keys_on(truth, 0, 10), weights=path), truth)
+        return errors(propagate_track(clip, keys_on(truth, [0, 10]), weights=path), truth)
 
     trained = errors_after(100)
     assert trained.mean() < 0.7 * errors_after(1).mean() and (trained < 0.2).mean() > 0.98

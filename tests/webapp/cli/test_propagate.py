@@ -11,7 +11,8 @@ from posecore.poses import ABSENT, OCCLUDED, PoseSet
 from posecore.propagate.plan import GUIDED_REACH
 from posecore.sample import write_sample
 from posecore.skeleton import BODY14
-from tests.posecore.propagate.making import errors, keys_on, sample, take_away
+from tests.posecore.propagate.making import sample, take_away
+from tests.posecore.scenes import errors, keys_on
 from webapp.cli import main
 
 
@@ -37,7 +38,7 @@ def test_two_people_in_a_folder_of_frames_keep_their_ids_and_their_points(tmp_pa
     (tmp_path / "frames").mkdir()
     for number, pair in enumerate(zip(left.frames(), right.frames(), strict=True)):
         cv2.imwrite(tmp_path / "frames" / f"{number}.jpg", np.hstack(pair)[..., ::-1])
-    keys = write(tmp_path / "keys.json", keys_on(walker, 0, 10), keys_on(waver, 2, 8), ids=(3, 7))
+    keys = write(tmp_path / "keys.json", keys_on(walker, [0, 10]), keys_on(waver, [2, 8]), ids=(3, 7))
     assert propagate(tmp_path / "frames", keys, tmp_path / "out.json").exit_code == 0
     given, found = (read_coco(path).tracks(11) for path in (keys, tmp_path / "out.json"))
     assert list(found) == [3, 7]
@@ -49,7 +50,7 @@ def test_two_people_in_a_folder_of_frames_keep_their_ids_and_their_points(tmp_pa
 @pytest.mark.parametrize("complete", [False, True])
 def test_keyframes_are_written_as_given_unless_they_are_to_be_completed(short, tmp_path, complete):
     video, truth = short
-    keys = keys_on(truth, 0, 4, 8)
+    keys = keys_on(truth, [0, 4, 8])
     take_away(keys, 4, 2)
     keys.state[4, 3] = OCCLUDED
     options = ["--complete-keyframes"] * complete
@@ -69,7 +70,7 @@ def test_the_detector_follows_the_person_only_where_keyframes_are_far(tmp_path, 
         return [tracked[-len(clip) :]]
 
     monkeypatch.setattr("posecore.propagate.people.track_people", track_people)
-    keys = write(tmp_path / "keys.json", keys_on(truth, 0, 5))
+    keys = write(tmp_path / "keys.json", keys_on(truth, [0, 5]))
     assert propagate(tmp_path / "walk.mp4", keys, tmp_path / "out.json", "--detector", "yang").exit_code == 0
     found = read_coco(tmp_path / "out.json").tracks(frames)[1]
     assert found.skeleton.joints == BODY14.joints and np.allclose(found.xy[-3:], tracked.xy[-3:], atol=0.06)
@@ -81,8 +82,8 @@ def test_a_tree_is_mirrored_and_one_bad_clip_stops_no_other(short, tmp_path):
     for name in "a/good", "bad":
         (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "in" / f"{name}.mp4").write_bytes(video.read_bytes())
-    write(tmp_path / "in/a/good.json", keys_on(truth, 0, 8))
-    write(tmp_path / "in/bad.json", keys_on(truth))
+    write(tmp_path / "in/a/good.json", keys_on(truth, [0, 8]))
+    write(tmp_path / "in/bad.json", keys_on(truth, []))
     result = propagate(tmp_path / "in", tmp_path / "in", tmp_path / "out")
     assert result.exit_code == 1 and "bad.json: it holds no labelled joint" in result.output
     assert [path.name for path in (tmp_path / "out").rglob("*.*")] == ["good.json"]
@@ -98,7 +99,7 @@ def test_a_tree_is_mirrored_and_one_bad_clip_stops_no_other(short, tmp_path):
     ],
 )
 def test_a_failure_is_one_line_and_writes_nothing(short, tmp_path, keyframe, out, more, message):
-    keys = write(tmp_path / "keys.json", keys_on(sample()[1], keyframe))
+    keys = write(tmp_path / "keys.json", keys_on(sample()[1], [keyframe]))
     before = keys.read_bytes()
     result = propagate(short[0], keys, tmp_path / out, *more)
     assert result.exit_code == 1 and message in result.output and len(result.output.splitlines()) == 1
@@ -107,7 +108,7 @@ def test_a_failure_is_one_line_and_writes_nothing(short, tmp_path, keyframe, out
 
 def test_an_installed_network_is_the_default_and_lends_its_evidence(short, tmp_path, blazepose_weights, own_cache):
     video, truth = short
-    keys = write(tmp_path / "keys.json", keys_on(truth, 0, 8))
+    keys = write(tmp_path / "keys.json", keys_on(truth, [0, 8]))
 
     def filled(*more):
         assert propagate(video, keys, tmp_path / "out.json", *more).exit_code == 0
