@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -38,3 +38,13 @@ def read_npz(file: BinaryIO, newest_format: int) -> Mapping[str, np.ndarray]:
     if arrays["format"] > newest_format:
         raise ValueError("a newer Posemend wrote it")
     return arrays
+
+
+def read_mat(file: BinaryIO, variable: str, **options: bool) -> Any:
+    """A MATLAB file's variable. The options are those of SciPy's `loadmat`."""
+    from scipy.io.matlab import MatReadError, loadmat  # slow to import, and rarely needed
+
+    try:
+        return loadmat(file, variable_names=[variable], **options)[variable]
+    except (MatReadError, NotImplementedError) as error:
+        raise ValueError(error) from error

@@ -10,7 +10,7 @@ from posecore.detect.facing import Facing
 from posecore.detect.tree import Tree
 from posecore.features.filter_bank import SIDE
 from posecore.features.hog import CHANNELS
-from posecore.model_files import model_file, read_npz
+from posecore.model_files import model_file, read_mat, read_npz
 from posecore.skeleton import BODY14, YANG26, Skeleton
 
 SHIPPED = Path(__file__).parents[1] / "models" / "yang.npz"
@@ -95,12 +95,7 @@ def _read_npz(file: BinaryIO) -> PartModel:
 
 
 def _read_mat(file: BinaryIO) -> PartModel:
-    from scipy.io.matlab import MatReadError, loadmat  # slow to import, and rarely needed
-
-    try:
-        model = loadmat(file, simplify_cells=True)["model"]
-    except (MatReadError, NotImplementedError) as error:
-        raise ValueError(error) from error
+    model = read_mat(file, "model", simplify_cells=True)
     components = model["components"]
     parts = {len(YANG26): YANG26, len(_UPPER18): _UPPER18}[len(components)]
 

@@ -7,7 +7,6 @@ other modes that most nearly beat it. The right one must lead each by how wrong 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
 
 import numpy as np
 from scipy.special import softmax
@@ -19,6 +18,7 @@ from posecore.features.filter_bank import SIDE
 from posecore.features.hog import CHANNELS
 from posecore.progress import Progress
 from posecore.threads import all_cores
+from posecore.train.descent import Adam, Whitening
 from posecore.train.examples import Person
 from posecore.train.modec_material import Look, draw_look
 from posecore.train.modec_modes import mode_distances
@@ -36,23 +36,6 @@ SHARING, OWN_SHARE = 1.6, 0.15
 RATES = {"filters": 3e-4, "coarse": 1e-4, "springs": 1e-3, "biases": 3e-3}
 DECAY = {"filters": 3.0, "coarse": 10.0, "springs": 0.0, "biases": 0.05}
 LEAST_SPRING = 0.005
-
-
-@dataclass(frozen=True, eq=False)
-class _Whitening:
-    """HOG's channels are strongly correlated, so steps are taken on whitened features."""
-
-    mean: np.ndarray
-    matrix: np.ndarray
-
-    @classmethod
-    def of(cls, sample: np.ndarray) -> Self:
-        covariance = np.cov(sample.T)
-        variances, directions = np.linalg.eigh(covariance + np.eye(len(covariance)) * covariance.diagonal().mean())
-        return cls(sample.mean(axis=0), (directions * variances**-0.5 @ directions.T).astype(np.float32))
-
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return (rows.reshape(-1, len(self.mean)) @ self.matrix).reshape(rows.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +65,7 @@ class ModecSvm:
                 rough.append(half.coarse_patches[len(half.coarse_patches) // 2])
                 own.append(mode_distances(outline.offsets, look.shapes()[side]).argmin())
         fine, coarse = np.array(seen), np.array(rough)
-        self._fine, self._coarse = _Whitening.of(fine.reshape(-1, fine.shape[2])[::3]), _Whitening.of(coarse)
+        self._fine, self._coarse = Whitening.of(fine.reshape(-1, fine.shape[2])[::3]), Whitening.of(coarse)
         self._mixing = _mixing(outline.offsets)
         members = np.eye(modes, dtype=np.float32)[own].T
         members /= members.sum(axis=1, keepdims=True) + 30
@@ -92,7 +75,7 @@ class ModecSvm:
             "springs": np.full((modes, CHAIN - 1, 2), 0.05, np.float32),
             "biases": np.zeros(modes, np.float32),
         }
-        self._moments = {name: np.zeros((2, *weight.shape), np.float32) for name, weight in self.weights.items()}
+        self._adam = Adam(self.weights, RATES, DECAY)
 
     def model(self) -> ModecModel:
         filters = self._fine(self._mixing @ self.weights["filters"]).transpose(1, 0, 2)
@@ -113,7 +96,8 @@ class ModecSvm:
             for step in steps:
                 search = HalfSearch(self.model())
                 pushes = pool.map(partial(_pushes, search, people), random.spawn(BATCH))
-                self._step(self._ascent(search, [one for some in pushes for one in some]), step, all_steps)
+                self._adam.step(self._ascent(search, [one for some in pushes for one in some]), step, all_steps)
+                self.weights["springs"].clip(LEAST_SPRING, out=self.weights["springs"])
                 progress(step + 1, all_steps)
 
     def _ascent(self, search: HalfSearch, pushes: list[_Push]) -> dict[str, np.ndarray]:
@@ -129,15 +113,6 @@ class ModecSvm:
             "filters": self._fine(self._mixing @ ascent["filters"]),
             "coarse": self._coarse(ascent["coarse"]),
         }
-
-    def _step(self, ascent: dict[str, np.ndarray], step: int, all_steps: int) -> None:
-        """Adam, with the SVM's penalty as weight decay."""
-        for name, direction in ascent.items():
-            rate, (mean, square), weight = RATES[name] * (1 - step / all_steps), self._moments[name], self.weights[name]
-            mean += 0.3 * (direction - mean)
-            square += max(0.01, 1 / (step + 1)) * (direction**2 - square)
-            weight += rate * (mean / (np.sqrt(square) + 1e-3) - DECAY[name] * weight)
-        self.weights["springs"].clip(LEAST_SPRING, out=self.weights["springs"])
 
 
 def _mixing(offsets: np.ndarray) -> np.ndarray:

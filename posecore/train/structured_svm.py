@@ -19,6 +19,7 @@ from posecore.features.hog import CHANNELS
 from posecore.progress import Progress
 from posecore.skeleton import Skeleton
 from posecore.threads import all_cores
+from posecore.train.descent import Adam, Whitening
 from posecore.train.examples import CELL, Example, Person, draw_background, draw_example
 from posecore.train.parts import mixture_centres, offsets
 
@@ -65,26 +66,18 @@ class StructuredSvm:
             sums[known, mixtures[known]] += seen
             counts[known, mixtures[known]] += 1
             sampled.append(random.permutation(seen)[:6].copy())
-        sample = np.concatenate(sampled)
-        # HOG's channels are strongly correlated, so steps are taken on whitened features.
-        self.mean = sample.mean(axis=0)
-        variances, directions = np.linalg.eigh(np.cov(sample.T))
-        self.whiten = ((directions / np.sqrt(variances + variances.mean())) @ directions.T).astype(np.float32)
+        self._whiten = Whitening.of(np.concatenate(sampled))
         self.weights = {
-            "filters": 0.02 * (sums - counts * self.mean) / (counts + 30) @ self.whiten,
+            "filters": 0.02 * self._whiten((sums - counts * self._whiten.mean) / (counts + 30)),
             "springs": np.tile(np.array([0.02, 0, 0.02, 0], np.float32), (len(parts), MIXTURES, 1)),
             "biases": np.zeros((len(parts), MIXTURES, MIXTURES), np.float32),
         }
-        self._energy = {name: np.zeros_like(weight) for name, weight in self.weights.items()}
-        self._momentum = {name: np.zeros_like(weight) for name, weight in self.weights.items()}
-        self._steps = 0
+        self._adam = Adam(self.weights, RATES, DECAY)
 
     def model(self) -> tuple[np.ndarray, Tree]:
         """The (parts, mixtures, 5, 5, 32) filters for plain HOG features, and their tree."""
-        filters = (self.weights["filters"].reshape(-1, len(self.mean)) @ self.whiten).reshape(
-            self.weights["filters"].shape
-        )
-        biases = self.weights["biases"] - (filters @ self.mean)[:, None, :]
+        filters = self._whiten(self.weights["filters"])
+        biases = self.weights["biases"] - (filters @ self._whiten.mean)[:, None, :]
         tree = Tree(self.parents, self.weights["springs"].copy(), self.centres.round().astype(np.int64), biases)
         return filters.reshape(*filters.shape[:2], SIDE, SIDE, CHANNELS), tree
 
@@ -106,7 +99,9 @@ class StructuredSvm:
                     self._violations, bank, tree, step / all_steps < FIXED_MIXTURES_UNTIL, people, backgrounds
                 )
                 found = [pair for pairs in pool.map(violations, random.spawn(BATCH)) for pair in pairs]
-                self._step(self._ascent(tree, found), 1 - step / all_steps)
+                self._adam.step(self._ascent(tree, found), step, all_steps)
+                squares = self.weights["springs"][..., ::2]
+                squares.clip(LEAST_SPRING, out=squares)
                 progress(step + 1, all_steps)
 
     def _mixtures(self, places: np.ndarray) -> np.ndarray:
@@ -170,22 +165,7 @@ class StructuredSvm:
         for weight, one in found:
             places, own = one.placement[:, :2], one.placement[:, 2]
             stretch = places[self.parents] + tree.anchors[part, own] - places
-            ascent["filters"][part, own] += weight * (one.patches - self.mean)
+            ascent["filters"][part, own] += weight * (one.patches - self._whiten.mean)
             ascent["springs"][part[1:], own[1:]] -= weight * np.stack([stretch**2, stretch], axis=2).reshape(-1, 4)[1:]
             ascent["biases"][part, np.r_[0, own[self.parents[1:]]], own] += weight
-        ascent["filters"] = (ascent["filters"].reshape(-1, len(self.mean)) @ self.whiten).reshape(
-            ascent["filters"].shape
-        )
-        return ascent
-
-    def _step(self, ascent: dict[str, np.ndarray], rate: float) -> None:
-        """Adam, with the SVM's penalty on the filters' norm as weight decay."""
-        self._steps += 1
-        for name, direction in ascent.items():
-            momentum, energy = self._momentum[name], self._energy[name]
-            momentum += 0.3 * (direction - momentum)
-            energy += max(0.01, 1 / self._steps) * (direction**2 - energy)
-            self.weights[name] += rate * RATES[name] * momentum / (np.sqrt(energy) + 1e-3)
-            self.weights[name] *= 1 - rate * RATES[name] * DECAY[name]
-        squares = self.weights["springs"][..., ::2]
-        np.maximum(squares, LEAST_SPRING, out=squares)
+        return ascent | {"filters": self._whiten(ascent["filters"])}

@@ -10,7 +10,7 @@ from posecore.detect.modec.body import ARM_JOINTS, CHAINS, PART_SIZE
 from posecore.features.filter_bank import SIDE
 from posecore.features.hog import CHANNELS
 from posecore.features.pyramid import LEVELS_PER_OCTAVE
-from posecore.model_files import model_file, read_npz
+from posecore.model_files import model_file, read_mat, read_npz
 
 SHIPPED = Path(__file__).parents[2] / "models" / "modec.npz"
 SHIPPED_FINDER = SHIPPED.with_name("modec_finder.npz")
@@ -103,12 +103,7 @@ def _check(model: ModecModel) -> None:
 
 
 def _read_mat(file: BinaryIO) -> dict[str, Any]:
-    from scipy.io.matlab import MatReadError, loadmat  # slow to import, and rarely needed
-
-    try:
-        model = loadmat(file, squeeze_me=True, struct_as_record=False, variable_names=["mdls"])["mdls"]
-    except (MatReadError, NotImplementedError) as error:
-        raise ValueError(error) from error
+    model = read_mat(file, "mdls", squeeze_me=True, struct_as_record=False)
     chains, params = model.models, model.params
     cascade = params.mode_filter_w.T
     cells = cascade[:, :-1].reshape(-1, *CASCADE_SHAPE[::-1]).transpose(0, 3, 2, 1)  # MATLAB's order is ours reversed
