@@ -9,13 +9,12 @@ from posecore.correct.keyed import KeyedDraft, nearest_labels
 from posecore.correct.passes import Recipe, correct_draft
 from posecore.correct.tracked import TrackedDraft, with_keys
 from posecore.detect import Detector, load_detector
-from posecore.detect.base import Aimed
+from posecore.detect.base import Aimed, within_frame
 from posecore.features.sift import Backend
 from posecore.poses import VISIBLE, Track
 from posecore.progress import Progress, no_progress
 from posecore.skeleton import joint_weights
 from posecore.track.offsets import with_offsets
-from posecore.track.trail import within_frame
 from posecore.track.voting import REACH
 from posecore.video import Clip
 

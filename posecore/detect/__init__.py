@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from posecore.detect.base import Detector, Sighting, as_poses, in_box, stands_out
+from posecore.detect.base import Detector, Sighting, as_poses, in_box, stands_out, within_frame
 from posecore.detect.catalogue import load_detector
 from posecore.detect.sides import swap_orders
 from posecore.poses import Poses
@@ -19,19 +19,15 @@ def detect_people(
 ) -> Poses:
     """The best poses of so many people, with their own sides, best first. With None, all that are surely people.
 
-    Given torso boxes as x, y, width and height, it finds one pose for each instead.
+    Given torso boxes as x, y, width and height, it finds one pose for each instead. Joints beyond the picture
+    are absent.
     """
     search = getattr(detector, "search_largest_first", detector.search)
     found = [_on_torso(detector, image, torso) for torso in torsos] or search(image, people or MOST_PEOPLE)
     orders = swap_orders(detector.skeleton)
-    return as_poses(
-        detector.skeleton,
-        [
-            one.reordered(orders[(detector.swap_gains(image, one) > 0) @ [1, 2]])
-            for one in found
-            if people or len(torsos) or stands_out(detector, image, one)
-        ],
-    )
+    kept = [one for one in found if people or len(torsos) or stands_out(detector, image, one)]
+    sided = [one.reordered(orders[(detector.swap_gains(image, one) > 0) @ [1, 2]]) for one in kept]
+    return within_frame(as_poses(detector.skeleton, sided), *image.shape[1::-1])
 
 
 def _on_torso(detector: Detector, image: np.ndarray, torso: np.ndarray) -> Sighting:

@@ -8,7 +8,7 @@ from typing import Protocol, Self, runtime_checkable
 import numpy as np
 
 from posecore.features.view import View
-from posecore.poses import VISIBLE, Poses
+from posecore.poses import ABSENT, VISIBLE, Poses
 from posecore.skeleton import Skeleton
 
 SAME_PERSON_OVERLAP = 0.3
@@ -86,6 +86,16 @@ class Aimed(Detector, Protocol):
         """The person with these (joints, 2) labels, which are NaN where there is none; None if too few are given."""
 
 
+def sigmoid(odds: np.ndarray) -> np.ndarray:
+    """Chances from log odds. SciPy's own is slow to import."""
+    return 0.5 + 0.5 * np.tanh(odds / 2)
+
+
+def whole_box(image: np.ndarray) -> np.ndarray:
+    """The picture's left, top, right and bottom."""
+    return np.array([0, 0, *image.shape[1::-1]], float)
+
+
 def overlap(a: np.ndarray, b: np.ndarray) -> float:
     """The share of the smaller of two boxes that the other covers."""
     lefts, tops, rights, bottoms = zip(a.tolist(), b.tolist(), strict=True)
@@ -123,14 +133,14 @@ def stands_out(detector: Detector, image: np.ndarray, sighting: Sighting) -> boo
 
 def in_box(detector: Detector, image: np.ndarray, box: np.ndarray) -> Sighting:
     """The person who best fills a box of left, top, right and bottom."""
-    frame = np.array([0, 0, *image.shape[1::-1]])
-    box = np.clip(box, 0, frame[[2, 3, 2, 3]])
+    limits = np.tile(image.shape[1::-1], 2)
+    box = np.clip(box, 0, limits)
     found = []
     for size in max(box[2:] - box[:2]) / 2 ** np.arange(1.25, 3.1, 0.25):  # from head and shoulders to a whole body
-        found += detector.scan(image, np.clip(box + size * np.array([-1, -1, 1, 1]), 0, frame[[2, 3, 2, 3]]), [size], 2)
+        found += detector.scan(image, np.clip(box + size * np.array([-1, -1, 1, 1]), 0, limits), [size], 2)
 
     def merit(one: Sighting) -> float:
-        seen = np.clip(one.box, 0, frame[[2, 3, 2, 3]])
+        seen = np.clip(one.box, 0, limits)
         return one.score - 3 * float(np.abs(seen - box).sum() / max(box[2:] - box[:2]))
 
     return max(found, key=merit)
@@ -154,4 +164,13 @@ def as_poses(skeleton: Skeleton, sightings: Sequence[Sighting]) -> Poses:
     for row, sighting in enumerate(sightings):
         poses.xy[row], poses.score[row] = sighting.xy, sighting.chances
         poses.pose_score[row], poses.part_size[row] = sighting.score, sighting.part_size
+    return poses
+
+
+def within_frame(poses: Poses, width: int, height: int) -> Poses:
+    """In place: joints a little beyond the frame go to its edge, and those further out become absent."""
+    inside = np.clip(poses.xy, 0, [width - 1, height - 1])
+    out = np.abs(inside - poses.xy).max(axis=2) > 0.3 * poses.part_size[:, None]
+    poses.xy[:] = inside
+    poses.xy[out], poses.state[out], poses.score[out] = np.nan, ABSENT, 0
     return poses

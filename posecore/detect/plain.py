@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posecore.detect.base import Sighting, same_pose
+from posecore.detect.base import Sighting, same_pose, whole_box
 from posecore.detect.parts import blended, spanning_parts
 from posecore.errors import InputError
 from posecore.features.view import View
@@ -31,7 +31,7 @@ class PlainDetector:
         self.skeleton, self._weights = spanning_parts(joints, np.zeros((1, len(joints), 2)))
 
     def search(self, image: np.ndarray, people: int) -> list[Sighting]:
-        return self._within(image, np.array([0, 0, *image.shape[1::-1]]))[:people]
+        return self._within(image, whole_box(image))[:people]
 
     def scan(self, image: np.ndarray, box: np.ndarray, part_sizes: Sequence[float], people: int) -> list[Sighting]:
         return self._within(image, box)[:people] or [self._nobody(box)]

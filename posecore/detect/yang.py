@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from posecore.detect.base import Sighting, different_people, stands_out
+from posecore.detect.base import Sighting, different_people, sigmoid, stands_out, whole_box
 from posecore.detect.part_model import SHIPPED, PartModel, load_part_model
 from posecore.detect.tree import add_pull, best_placements, own_scores
 from posecore.features.filter_bank import SIDE, FilterBank, QuickBank
@@ -74,7 +74,7 @@ class YangDetector:
         if octaves_below < 1:
             return self.search(image, people)
         sizes = smallest * 2 ** (np.arange(_ROUGH_LEVELS * (octaves_below + 2)) / _ROUGH_LEVELS)
-        frame, found = np.array([0.0, 0, *image.shape[1::-1]]), list[Sighting]()
+        frame, found = whole_box(image), list[Sighting]()
         for stage in reversed(np.split(sizes, _ROUGH_LEVELS * np.arange(1, octaves_below + 1))):
             best, *others = self.scan(image, frame, list(stage), people + 1)
             likely = [best, *(one for one in others if one.score > self.threshold)]
@@ -138,6 +138,6 @@ class YangDetector:
             own = own_scores(*model.tree, model.filters, features, placement)
             score = float(own.sum())
             log_odds = model.confidence[:, 0] * own + model.confidence[:, 1] * score + model.confidence[:, 2]
-            chances = 0.5 + 0.5 * np.tanh(log_odds / 2)
+            chances = sigmoid(log_odds)
             found.append(Sighting(view.to_pixels(placement[:, :2]), chances, score, SIDE * view.spacing, view.angle))
         return found

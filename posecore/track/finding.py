@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
-from posecore.detect.base import CLEAR, SURE, Aimed, completed, in_box, overlap, prominence, stands_out
+from posecore.detect.base import CLEAR, SURE, Aimed, completed, in_box, overlap, prominence, stands_out, whole_box
 from posecore.detect.sides import has_sides, swap_orders, turned_away
 from posecore.errors import InputError
 from posecore.poses import Poses, Track, torso_sizes
@@ -87,7 +87,7 @@ def depth_of(image: np.ndarray, part_size: float) -> int:
 
 
 def look_around(detector: Detector, image: np.ndarray, sizes: np.ndarray, people: int) -> list[Sighting]:
-    return detector.scan(image, np.array([0, 0, *image.shape[1::-1]], float), list(sizes), people)
+    return detector.scan(image, whole_box(image), list(sizes), people)
 
 
 Found = tuple[int, np.ndarray, Sighting]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from posecore.detect import Sighting
+from posecore.detect.base import whole_box
 from posecore.detect.modec.finder import shipped_finder
 from posecore.poses import Poses
 from posecore.skeleton import plain_name
@@ -50,7 +51,7 @@ def _has_legs(pose: Poses) -> bool:
 
 def _upper_lead(image: np.ndarray, start: Start | None) -> float | None:
     """How far the best upper body is ahead of the best whole one. None if there is neither."""
-    finder, everywhere = shipped_finder(), np.array([0, 0, *image.shape[1::-1]], float)
+    finder, everywhere = shipped_finder(), whole_box(image)
     found: tuple[list[Sighting], list[Sighting]] = [], []
     for depth in range(2):  # whoever is smaller has room for legs
         for kept, seen in zip(

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from posecore.detect import MOST_PEOPLE, Detector, Sighting
-from posecore.detect.base import Aimed, stands_out
+from posecore.detect.base import Aimed, stands_out, within_frame
 from posecore.poses import Track
 from posecore.progress import Progress, between, share
 from posecore.track.finding import Start, depth_of, find_start, first_sightings, is_free, look_around, sizes_at
@@ -15,7 +15,7 @@ from posecore.track.pursuit import KNOWN_AGAIN, Pursuit
 from posecore.track.reading import frames_from
 from posecore.track.sampling import Samples
 from posecore.track.scenes import Scene
-from posecore.track.trail import Trail, sighting_on, within_frame
+from posecore.track.trail import Trail, sighting_on
 from posecore.video import Clip
 
 SEARCH_EVERY = 5

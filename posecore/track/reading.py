@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Executor, Future
 from contextlib import closing
-from itertools import chain, pairwise
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -39,8 +39,10 @@ def map_frames(
     coming: deque[Future[Result]] = deque()
     for run in np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1) if frames.size else ():
         with closing(clip.frames(run[0], run[-1] + 1)) as images:
-            for frame, (image, following) in zip(run, pairwise(chain(images, [None])), strict=True):
+            image = next(images)
+            for frame, following in zip(run, chain(images, [None]), strict=True):
                 coming.append(pool.submit(work, frame, image, following))
+                image = image if following is None else following
                 if len(coming) > _UNDER_WAY:
                     yield coming.popleft().result()
     while coming:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from posecore.detect import Detector, Sighting
-from posecore.detect.base import Aimed
+from posecore.detect.base import Aimed, within_frame
 from posecore.detect.sides import reorder, swap_orders
-from posecore.poses import ABSENT, VISIBLE, Track
+from posecore.poses import VISIBLE, Track
 from posecore.track.looks import Backdrop, Looks
 
 JUMP_COST = 1.0
@@ -24,7 +24,7 @@ class Trail:
         self.backdrop: Backdrop | None = None
         self.poses = Track.empty(detector.skeleton, frames)
         self.bystanders: dict[int, Sequence[Sighting]] = {}
-        self._detector = detector
+        self._detector, self._aimed = detector, isinstance(detector, Aimed)
         self._gains = np.zeros((frames, 2), np.float32)
         self._motion = np.zeros((frames, 2, *self.poses.xy.shape[1:]), np.float32)
 
@@ -40,7 +40,9 @@ class Trail:
         poses.pose_score[frame], poses.part_size[frame] = sighting.score, sighting.part_size
         self.backdrop = self.backdrop or Backdrop(image, sighting.box)
         self._gains[frame] = 0
-        if not self._gains[max(frame - 1, 0) : frame + 2].any():  # neighbouring frames say much the same
+        if self._aimed:
+            self._gains[frame] = self._detector.swap_gains(image, sighting)
+        elif not self._gains[max(frame - 1, 0) : frame + 2].any():  # a look is dear, and neighbours say much the same
             self._gains[frame] = 2 * self._detector.swap_gains(image, sighting)
 
     def likeness(self, sighting: Sighting, colours: np.ndarray) -> float:
@@ -76,7 +78,7 @@ class Trail:
         orders = swap_orders(self.poses.skeleton)
         swapped = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
         costs = -self._gains[present] @ swapped.T + DISAGREE_COST * (swapped[:, 0] != swapped[:, 1])
-        if isinstance(self._detector, Aimed):  # it sees a body as a whole, so it turns all of it round or none
+        if self._aimed:  # it sees a body as a whole, so it turns all of it round or none
             costs[:, 1:3] = np.inf
         change = np.arange(4)[:, None] ^ np.arange(4)
         xy, size = self.poses.xy, self.poses.part_size
@@ -99,12 +101,3 @@ class Trail:
 
 def sighting_on(track: Track, frame: int) -> Sighting:
     return Sighting(track.xy[frame].copy(), track.score[frame].copy(), track.pose_score[frame], track.part_size[frame])
-
-
-def within_frame(track: Track, width: int, height: int) -> Track:
-    """In place: joints a little beyond the frame go to its edge, and those further out become absent."""
-    inside = np.clip(track.xy, 0, [width - 1, height - 1])
-    out = np.abs(inside - track.xy).max(axis=2) > 0.3 * track.part_size[:, None]
-    track.xy[:] = inside
-    track.xy[out], track.state[out], track.score[out] = np.nan, ABSENT, 0
-    return track

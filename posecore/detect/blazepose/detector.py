@@ -8,7 +8,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from posecore.detect.base import CLEAR, SURE, Detector, Sighting, overlap, prominence, same_pose
+from posecore.detect.base import CLEAR, SURE, Detector, Sighting, overlap, prominence, same_pose, whole_box
 from posecore.detect.blazepose.aiming import LIMBS, PARTS_A_CROP, TRUNK, crop_around, same_aim, tiles, upright_around
 from posecore.detect.blazepose.hiding import same_head, taken_by, without_others
 from posecore.detect.blazepose.networks import Crop, Networks, Retouch
@@ -53,7 +53,7 @@ class BlazePoseDetector:
 
     def search(self, image: np.ndarray, people: int) -> list[Sighting]:
         """The most prominent people come first, each as the consensus of several looks."""
-        frame = np.array([0, 0, *image.shape[1::-1]], float)
+        frame = whole_box(image)
         (whole,) = tiles(frame, frame.max())
         turned = [whole.varied(turn=quarter * math.pi / 2) for quarter in (1, 2, 3)]
         halves, quarters = (tiles(frame, frame.max() / n) if frame.max() > 160 * n else [] for n in (2, 4))

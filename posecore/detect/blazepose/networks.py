@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from numba import njit
 
+from posecore.detect.base import sigmoid
 from posecore.detect.blazepose.runtime import Model
 from posecore.detect.blazepose.weights import Weights
 from posecore.errors import InputError
@@ -125,9 +126,9 @@ def _peaks(heat: np.ndarray, regressed: np.ndarray) -> tuple[np.ndarray, np.ndar
     best, flat = np.full(count, -1e30, np.float32), np.zeros(count, np.int32)
     across, down = (side * regressed[:, 0]).astype(np.float32), (side * regressed[:, 1]).astype(np.float32)
     for cell in range(side * side):
-        odds, column, row = heat[cell // side, cell % side], np.float32(cell % side), np.float32(cell // side)
+        odds, left, top = heat[cell // side, cell % side], np.float32(cell % side), np.float32(cell // side)
         for n in range(count):  # no branch, so that it runs on whole vectors
-            x, y = column - across[n], row - down[n]
+            x, y = left - across[n], top - down[n]
             pulled = odds[n] - np.float32(_PULL / side) * np.sqrt(x * x + y * y)
             flat[n], best[n] = np.int32(cell) if pulled > best[n] else flat[n], max(pulled, best[n])
     cells = np.stack((flat % side, flat // side), axis=1)
@@ -143,10 +144,6 @@ def _peaks(heat: np.ndarray, regressed: np.ndarray) -> tuple[np.ndarray, np.ndar
                 heights[n], total = max(heights[n], chance), total + weight
         middles[n, 0], middles[n, 1] = middles[n, 0] / total, middles[n, 1] / total
     return middles, heights
-
-
-def sigmoid(odds: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(odds / 2)
 
 
 def _lit(picture: np.ndarray) -> np.ndarray:

@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from posecore.detect.blazepose.networks import LANDMARKS, Look, sigmoid
+from posecore.detect.base import sigmoid
+from posecore.detect.blazepose.networks import LANDMARKS, Look
 from posecore.skeleton import BODY14, YANG26, Skeleton, joint_weights
 
 SHIPPED = Path(__file__).parents[2] / "models" / "blazepose_readout.npz"
@@ -79,14 +80,20 @@ class Reading:
     @classmethod
     def of(cls, look: Look, image: np.ndarray) -> Self:
         refined, peaks = look.peaks()
-        xy = np.where(peaks[:, None] > 0.05, refined, look.regressed)
+        # The heatmap of a joint that is beyond the picture still peaks, on whatever limb meets the edge.
+        beyond = ~_within(look.regressed, image) & (look.visibility < 0)
+        xy = np.where(((peaks > 0.05) & ~beyond)[:, None], refined, look.regressed)
         moved = np.minimum(20 * np.linalg.norm(xy - look.regressed, axis=1) / look.crop.side, 1)
         clues = [peaks, look.visibility.clip(-4, 6) / 5, moved, np.full(len(xy), peaks.mean())]
-        shown = ((xy[_LIMBS] >= 0) & (xy[_LIMBS] < image.shape[1::-1])).all(axis=1)
+        shown = _within(xy[_LIMBS], image)
         peak, discord = peaks[_LIMBS] @ shown / max(shown.sum(), 4), moved[_LIMBS] @ shown / max(shown.sum(), 1)
         # The network's own `presence` is 0 for many who bend down, and 1 for much scenery, so it counts for little.
         evidence = 10 * peak + peaks[_HEAD].mean() + 1.5 * look.presence - 3 * discord - _SCENERY
         return cls(xy, np.stack(clues, axis=1), 2 * math.tanh(evidence / 4))
+
+
+def _within(xy: np.ndarray, image: np.ndarray) -> np.ndarray:
+    return np.asarray(((xy >= 0) & (xy < image.shape[1::-1])).all(axis=1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,7 +53,7 @@ def is_installed() -> bool:
 
 def require_runtime() -> None:
     if not has_runtime():
-        raise InputError('blazepose needs LiteRT: install the extra with `pip install "posemend[neural]"`')
+        raise InputError("blazepose needs LiteRT: in Posemend's folder, run `pip install '.[neural]'`")
 
 
 def read_weights(path: Path, name: str) -> Weights:

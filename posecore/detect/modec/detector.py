@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from posecore.detect.base import Detector, Sighting
+from posecore.detect.base import Detector, Sighting, sigmoid
 from posecore.detect.modec.body import ARM_JOINTS, CHAINS, FLANKS, HIPS, NOSE, PART_SIZE, PARTS, SHOULDER, Torso
 from posecore.detect.modec.finder import WithLegs
 from posecore.detect.modec.halves import Half, HalfSearch, cascade_features, halves_of
@@ -92,10 +92,7 @@ class ModecDetector:
         xy, chances, noses = body.xy.copy(), body.chances.copy(), []
         for chain, offer, best in zip(CHAINS, offers, np.unravel_index(both.argmax(), both.shape), strict=True):
             clues = confidence_clues(offer, int(best))
-            xy[chain], chances[chain] = (
-                offer.parts[best],
-                0.5 + 0.5 * np.tanh((clues * self.model.confidence).sum(1) / 2),
-            )
+            xy[chain], chances[chain] = offer.parts[best], sigmoid((clues * self.model.confidence).sum(axis=1))
             noses.append(xy[NOSE].copy())
         xy[NOSE] = np.mean(noses, axis=0)
         # Two models' errors differ: where they nearly agree the truth is between them, and elsewhere the surer wins.

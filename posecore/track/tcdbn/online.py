@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from posecore.detect import Detector, Sighting
-from posecore.detect.base import as_poses
+from posecore.detect.base import as_poses, within_frame
 from posecore.detect.modec.modes import ModeDetector
 from posecore.detect.sides import swap_orders
 from posecore.errors import InputError
@@ -19,7 +19,6 @@ from posecore.track.tcdbn.dynamics import load_dynamics
 from posecore.track.tcdbn.filtering import ArmFilter, Chain
 from posecore.track.tcdbn.hold import Hold
 from posecore.track.tcdbn.settings import Settings
-from posecore.track.trail import within_frame
 
 LOYAL_FOR = 2.0
 SIDE_MEMORY = 2.0

@@ -10,7 +10,7 @@ from posecore.detect import Sighting, detect_people
 from posecore.detect.consensus import consensus
 from posecore.formats.coco import read_coco
 from posecore.skeleton import BODY14, PRESETS
-from posecore.video import read_image
+from posecore.video import open_clip, read_image
 from tests.posecore.scenes import moved, pck, pictures, sample
 
 
@@ -51,6 +51,19 @@ def test_it_finds_someone_upside_down_and_in_the_dark(network, athletes):
     upside_down = detect_people(network, np.ascontiguousarray(image[::-1, ::-1]))
     assert pck(upside_down, moved(truth, -1, image.shape[1::-1])) > 0.7
     assert pck(detect_people(network, image // 8), truth) > 0.7
+
+
+@pytest.mark.parametrize("cut_at", ["left_knee", "left_hip"])
+def test_ankles_below_the_picture_are_absent(network, shared, cut_at):
+    with open_clip(shared / "footage/sleap_dance.mp4") as clip:
+        image = clip.read(20)
+    whole = detect_people(network, image).as_skeleton(BODY14)
+    pose = detect_people(network, image[: int(whole.xy[0, BODY14.index(cut_at), 1])]).as_skeleton(BODY14)
+    ankles, shoulders = (
+        [BODY14.index(f"{side}_{kind}") for side in ("left", "right")] for kind in ("ankle", "shoulder")
+    )
+    assert whole.state[0, ankles].all() and not pose.state[0, ankles].any()
+    assert np.abs(pose.xy - whole.xy)[0, shoulders].max() < 0.4 * whole.part_size[0]
 
 
 def test_asked_for_everyone_it_gives_each_person_once_and_nobody_in_scenery(network, shared):

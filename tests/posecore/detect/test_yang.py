@@ -7,6 +7,7 @@ import pytest
 from posecore.detect import detect_people, load_detector
 from posecore.detect.part_model import SHIPPED
 from posecore.errors import InputError
+from posecore.features.hog import hog
 from posecore.sample.drawing import room
 from posecore.video import open_clip, read_image
 from tests.posecore.scenes import detector, moved, pck, pictures, sample
@@ -38,6 +39,21 @@ def test_a_large_picture_is_searched_down_to_its_person(scale):
     picture = cv2.resize(pictures()[0], None, None, scale, scale, cv2.INTER_AREA)
     picture = cv2.copyMakeBorder(picture, 0, 500 - len(picture), 0, 0, cv2.BORDER_REPLICATE)
     assert pck(detect_people(detector(), picture), moved(sample(30)[1][[0]], scale)) > 0.75
+
+
+def test_the_quick_responses_are_nearly_the_exact_ones():
+    features = hog(pictures()[0], 8, padding=2)
+    exact, quick = (detector().responses(features, exact) for exact in (True, False))
+    assert 0 < (quick - exact).std() < 0.2 * exact.std()
+
+
+def test_a_large_and_a_small_person_are_both_found_in_a_large_picture():
+    large, small = (cv2.resize(pictures()[0], None, None, scale, scale, cv2.INTER_AREA) for scale in (1.5, 0.6))
+    small = cv2.copyMakeBorder(small, 0, len(large) - len(small), 0, 0, cv2.BORDER_REPLICATE)
+    found, truth = detect_people(detector(), np.hstack([large, small]), None), sample(30)[1][[0]]
+    found = found[np.argsort(found.xy[:, 0, 0])]
+    assert len(found) == 2
+    assert pck(found[[0]], moved(truth, 1.5)) > 0.75 and pck(found[[1]], moved(truth, 0.6, (large.shape[1], 0))) > 0.75
 
 
 def test_everyone_is_found_once_and_nobody_in_an_empty_room():
