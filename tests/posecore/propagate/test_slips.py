@@ -11,7 +11,7 @@ WRISTS = [BODY14.index("left_wrist"), BODY14.index("right_wrist")]
 
 @pytest.fixture
 def keys():
-    return keys_on(sample_track(200), *range(0, 200, 10))
+    return keys_on(sample_track(200), range(0, 200, 10))
 
 
 def test_right_keyframes_of_walking_and_waving_are_not_flagged(keys):
