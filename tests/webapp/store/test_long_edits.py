@@ -140,3 +140,23 @@ def test_identities_are_exchanged_in_turns_and_going_back_passes_over_them(clip,
     assert clip.state()["reviewed"] == NUMBERED_FRAMES - 10 and (clip.shown().x == before).all()
     clip.edit("restore", revision=start["revision"])
     assert (clip.state()["reviewed"], clip.people()) == (0, [clip.person]) and (clip.shown().x == before).all()
+
+
+@pytest.mark.parametrize("parts", [1, 3, 5])
+def test_going_back_that_is_killed_half_way_leaves_no_trace(project, clip, turns, parts, monkeypatch):
+    def everything():
+        state = clip.state()
+        return clip.api.get(f"{clip.path}/poses", count=1024)["people"], state["skeleton"], state["reviewed"]
+
+    start = clip.label(0, {WRIST: (1, 2)})
+    clip.on_frames("accept", 0, NUMBERED_FRAMES - 1)
+    clip.edit("split", person=clip.person, frame=10)
+    clip.edit("set_clip", skeleton="upper7")
+    before = everything()
+    monkeypatch.setattr(LongEdit, "__exit__", lambda *_: None)
+    turns += [lambda: None] * (parts - 1) + [lambda: 1 / 0]
+    operation = {"type": "restore", "revision": start["revision"]}
+    assert clip.api.client.post(f"/api{clip.path}/edits", json={"operation": operation}).status_code == 500
+    assert everything() != before
+    take_back_unfinished(project)
+    assert everything() == before and len(clip.history()) == 4
