@@ -53,7 +53,7 @@ def make_edit(clip_id: int, body: NewEdit) -> dict[str, Any]:
         if edit and edit.clip_id != clip.id:
             raise InputError(f"{clip.name}: that `key` belongs to an edit of another clip")
         top = None if edit else long_top(session, clip, sender.author, operation.type)
-        long = not edit and is_slow_to_draft(operation)
+        long = not edit and is_slow_to_draft(operation, clip)
         if not (edit or top or long):
             draft = _permitted(operation, session, clip)
             if not (long := draft.kind == "edit" and is_long(draft.changes)):

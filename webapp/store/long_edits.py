@@ -22,7 +22,7 @@ from webapp.store.tables import ClipRow, Edit
 from webapp.store.team_work import note_edit
 
 POSES_A_PART = 256
-_EXCHANGED_A_PART = 2048
+EXCHANGED_A_PART = 2048
 """Frames. Most hold no label, and the rest are only moved."""
 _one_a_clip: dict[int, threading.Lock] = defaultdict(threading.Lock)
 """A page that is reloaded sends its edit again, and that must wait for the first."""
@@ -74,8 +74,8 @@ def parts_of(changes: Sequence[Change]) -> list[list[Change]]:
     for stage in stages(changes):
         if stage[0]["what"] == "exchange":
             frames = stage[0]["ranges"]
-            for start in range(frames[0][0], frames[-1][1] + 1, _EXCHANGED_A_PART):
-                if some := ranges.common(frames, [[start, start + _EXCHANGED_A_PART - 1]]):
+            for start in range(frames[0][0], frames[-1][1] + 1, EXCHANGED_A_PART):
+                if some := ranges.common(frames, [[start, start + EXCHANGED_A_PART - 1]]):
                     parts.append([stage[0] | {"ranges": some}])
         else:
             stage.sort(key=lambda change: (change.get("person", 0), change.get("frame", -1)))
@@ -85,7 +85,7 @@ def parts_of(changes: Sequence[Change]) -> list[list[Change]]:
 
 def is_long(changes: Sequence[Change]) -> bool:
     exchanged = (last + 1 - first for c in changes if c["what"] == "exchange" for first, last in c["ranges"])
-    return len(changes) > POSES_A_PART or sum(exchanged) > _EXCHANGED_A_PART
+    return len(changes) > POSES_A_PART or sum(exchanged) > EXCHANGED_A_PART
 
 
 def commit_in_parts(

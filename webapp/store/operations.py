@@ -13,7 +13,7 @@ from webapp.store.changes import Change
 from webapp.store.inputs import MAX_JOINTS, Coordinate, Layer, Name, Number, OnPerson, Pair, Strict, Stride, frames_in
 from webapp.store.joint_book import former_joints
 from webapp.store.log import Draft
-from webapp.store.long_edits import POSES_A_PART
+from webapp.store.long_edits import EXCHANGED_A_PART, POSES_A_PART
 from webapp.store.people_operations import AddPerson, DeletePerson, Merge, Presence, Split, SwapIdentity, deletion
 from webapp.store.runs import read_layer, runs_of
 from webapp.store.skeletons import as_skeleton, skeleton_named
@@ -255,10 +255,11 @@ Operation = (
 )
 
 
-def is_slow_to_draft(operation: Operation) -> bool:
+def is_slow_to_draft(operation: Operation, clip: ClipRow) -> bool:
     """Whether its changes may take long to work out. The `draft` of these writes nothing."""
-    on_many = isinstance(operation, Accept | Clear | Swap) and operation.last - operation.first >= POSES_A_PART
-    return on_many or isinstance(operation, Restore | Merge)
+    if isinstance(operation, Accept | Clear | Swap):
+        return operation.last - operation.first >= POSES_A_PART
+    return isinstance(operation, Restore) or (isinstance(operation, Merge) and clip.frames > EXCHANGED_A_PART)
 
 
 def _points(person: int, frame: int, after: dict[str, Any]) -> Change:

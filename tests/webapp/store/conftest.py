@@ -12,8 +12,9 @@ def database(request):
 @pytest.fixture
 def turns(project, clip, monkeypatch):
     """Makes edits of over 50 frames long. Each function that is put in the list is called after one of their parts."""
-    for name in "long_edits.POSES_A_PART", "long_edits._EXCHANGED_A_PART", "operations.POSES_A_PART":
-        monkeypatch.setattr(f"webapp.store.{name}", 50)
+    for module in "long_edits", "operations":
+        for name in "POSES_A_PART", "EXCHANGED_A_PART":
+            monkeypatch.setattr(f"webapp.store.{module}.{name}", 50)
     waiting = []
     monkeypatch.setattr(project, "give_way", lambda: waiting and waiting.pop(0)())
     clip.put_layer("tracked", flat_track(3))
