@@ -3,7 +3,7 @@
 stills       the judge's PCK on stills/lsp_test
 parity       how far one look's landmarks lie from MediaPipe's own, with the crop chosen as it chooses it
 clips        the judge's PCK on the clips of one person, and how well the joints' chances hold
-speed        frames a second beside MediaPipe Pose, on footage/sleap_dance.mp4 and on those clips
+speed        frames a second beside MediaPipe Pose, on each video in footage/ and on those clips
 correction   what the SVMs add to the tracks, without labels and between keyframes
 identity     the four people of clips/posetrack, started from their first poses
 
@@ -11,29 +11,23 @@ Propagation with the network is in propagation.py and labeller.py, under --netwo
 """
 
 import json
-import os
 import subprocess
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from judging import BLAZEPOSE, CLIPS, SETS_OF_ONE_PERSON, SHARED, judge, posemend, run, run_parts, seconds
-from tracking import DANCE, show_identities
+from judging import BLAZEPOSE, CLIPS, SETS_OF_ONE_PERSON, SHARED, judge, posemend, run_parts
+from tracking import DANCE, FOOTAGE, as_whole_processes, beside_mediapipe, peer, show_identities
 
 from posecore.detect import blazepose
 from posecore.detect.blazepose.networks import LANDMARKS, Crop
 from posecore.detect.blazepose.readout import LIMB_JOINTS, Reading, rows
 from posecore.formats.coco import read_coco
 from posecore.poses import VISIBLE, torso_sizes
-from posecore.track import track_people
-from posecore.video import open_clip, read_image
+from posecore.video import read_image
 
 NETWORK = ("--detector", "blazepose", "--model", BLAZEPOSE)
 VIDEOS = [video for name in SETS_OF_ONE_PERSON for video in sorted((CLIPS / name).glob("*.mp4"))]
-
-
-def peer(*files: Path) -> list[str]:
-    return [os.environ["MEDIAPIPE_PYTHON"], str(Path(__file__).with_name("mediapipe_peer.py")), *map(str, files)]
 
 
 def stills(folder: Path) -> None:
@@ -87,23 +81,10 @@ def clips(folder: Path) -> None:
 
 def speed(folder: Path) -> None:
     detector = blazepose.load(BLAZEPOSE)
-
-    def track(videos: list[Path]) -> None:
-        for video in videos:
-            with open_clip(video) as clip:
-                track_people(clip, detector)
-
-    track([DANCE])
-    for caption, videos, rounds in (DANCE.name, [DANCE], 3), (f"{len(VIDEOS)} short clips", VIDEOS, 1):
-        times = []
-        for _ in range(rounds):
-            frames, theirs = map(float, subprocess.run(peer(*videos), capture_output=True, check=True).stdout.split())
-            times.append([seconds(track, videos), theirs])
-        ours, theirs = np.median(times, axis=0)
-        print(f"{caption}: {frames / ours:.0f} frames/s, MediaPipe {frames / theirs:.0f}: {theirs / ours:.2f}x")
-    command = "track", DANCE, *NETWORK, "-o", folder / "dance.json"
-    ours, theirs = np.median([[posemend(*command).seconds, run(*peer(DANCE)).seconds] for _ in range(3)], axis=0)
-    print(f"{DANCE.name} as whole processes: {ours:.1f} s, MediaPipe {theirs:.1f} s: {theirs / ours:.2f}x")
+    for video in FOOTAGE:
+        print(f"{video.name}:", beside_mediapipe(detector, [video], rounds=3 if video == DANCE else 1))
+    print(f"{len(VIDEOS)} short clips:", beside_mediapipe(detector, VIDEOS, rounds=1))
+    print(f"{DANCE.name} as whole processes:", as_whole_processes(folder, *NETWORK))
 
 
 def correction(folder: Path) -> None:

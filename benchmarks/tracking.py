@@ -2,7 +2,7 @@
 
 speed      footage/sleap_dance.mp4 beside MediaPipe Pose. MEDIAPIPE_PYTHON names the Python of an environment of its own
            that has mediapipe==0.10.21
-footage    each video in footage/ through the command line, without and with correction
+footage    each video in footage/ beside MediaPipe, and through the command line without and with correction
 memory     10,000 frames of 1080p
 identity   the four people of clips/posetrack, started from their first poses
 start_up   --help, and the first pose with nothing compiled yet
@@ -12,6 +12,7 @@ Its accuracy is in correction.py.
 
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,29 +27,46 @@ from posecore.track import Start, track_people
 from posecore.video import VIDEO_SUFFIXES, open_clip
 
 DANCE = SHARED / "footage/sleap_dance.mp4"
+FOOTAGE = sorted(path for path in (SHARED / "footage").iterdir() if path.suffix in VIDEO_SUFFIXES)
+
+
+def peer(*files: Path) -> list[str]:
+    return [os.environ["MEDIAPIPE_PYTHON"], str(Path(__file__).with_name("mediapipe_peer.py")), *map(str, files)]
+
+
+def beside_mediapipe(detector: Detector, videos: Sequence[Path], rounds: int = 3, method: str = "local") -> str:
+    """The median rates of both in turn, once loaded and with decoding."""
+
+    def track(some: Sequence[Path]) -> None:
+        for video in some:
+            with open_clip(video) as clip:
+                track_people(clip, detector, method=method)
+
+    track(videos[:1])
+    times = []
+    for _ in range(rounds):
+        frames, theirs = map(float, subprocess.run(peer(*videos), capture_output=True, check=True).stdout.split())
+        times.append([seconds(track, videos), theirs])
+    ours, theirs = np.median(times, axis=0)
+    return f"{frames / ours:.0f} frames/s, MediaPipe {frames / theirs:.0f}: {theirs / ours:.2f}x"
+
+
+def as_whole_processes(folder: Path, *options: object) -> str:
+    command = "track", DANCE, *options, "--correct", "none", "-o", folder / "dance.json"
+    ours, theirs = np.median([[posemend(*command).seconds, run(*peer(DANCE)).seconds] for _ in range(3)], axis=0)
+    return f"{ours:.1f} s, MediaPipe {theirs:.1f} s: {theirs / ours:.2f}x"
 
 
 def speed(folder: Path) -> None:
-    detector, rounds = load_detector(), []
-    peer = [os.environ["MEDIAPIPE_PYTHON"], str(Path(__file__).with_name("mediapipe_peer.py")), str(DANCE)]
-
-    def track() -> None:
-        with open_clip(DANCE) as clip:
-            track_people(clip, detector)
-
-    track()
-    for _ in range(3):
-        frames, theirs = map(float, subprocess.run(peer, capture_output=True, check=True).stdout.split())
-        command = posemend("track", DANCE, "--detector", "yang", "--correct", "none", "-o", folder / "dance.json")
-        rounds.append([[seconds(track), theirs], [command.seconds, run(*peer).seconds]])
-    for caption, (ours, theirs) in zip(("loaded", "whole process"), np.median(rounds, axis=0), strict=True):
-        print(f"{caption}: {frames / ours:.0f} frames/s, MediaPipe {frames / theirs:.0f}: {theirs / ours:.1f}x")
+    print("loaded:", beside_mediapipe(load_detector(), [DANCE]))
+    print("as whole processes:", as_whole_processes(folder, "--detector", "yang"))
 
 
 def footage(folder: Path) -> None:
-    for video in sorted(path for path in (SHARED / "footage").iterdir() if path.suffix in VIDEO_SUFFIXES):
+    for video in FOOTAGE:
         with open_clip(video) as clip:
-            print(f"{video.name:44}{len(clip):5} frames of {clip.width}x{clip.height}", end="")
+            print(f"{video.name:44}{len(clip):5} frames of {clip.width}x{clip.height}", end="   ")
+        print(beside_mediapipe(load_detector(), [video], rounds=1), end="")
         for mode in "none", "double":
             cost = posemend("track", video, "--correct", mode, "-o", folder / f"{video.stem}_{mode}.json")
             print(f"   {mode} {cost.seconds:.1f} s {cost.megabytes:.0f} MB", end="")

@@ -8,9 +8,7 @@ framing     how often the choice of tracker is the better one, and what it is fo
 training    the three trainers, as the shipped weights were made
 """
 
-import os
 import pickle
-import subprocess
 import zlib
 from collections.abc import Callable
 from copy import copy
@@ -22,6 +20,7 @@ import cv2
 import numpy as np
 from av import VideoFrame
 from judging import CLIPS, SETS_OF_ONE_PERSON, SHARED, judge, posemend, run_parts, seconds
+from tracking import DANCE, FOOTAGE, beside_mediapipe
 
 from posecore.detect import load_detector
 from posecore.detect.modec.detector import ModecDetector
@@ -32,10 +31,10 @@ from posecore.poses import OCCLUDED, VISIBLE, Track, torso_sizes
 from posecore.track import track_people
 from posecore.track.framing import judge_framing
 from posecore.track.tcdbn.settings import DECAYS, TERMS
-from posecore.video import VIDEO_SUFFIXES, Clip, MemoryClip, open_clip
+from posecore.video import Clip, MemoryClip, open_clip
 from posecore.video.encoder import Encoder
 
-STILLS, UPPER, DANCE = SHARED / "stills", CLIPS / "upper", SHARED / "footage/sleap_dance.mp4"
+STILLS, UPPER = SHARED / "stills", CLIPS / "upper"
 ARMS, LEGS = ("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle")
 
 
@@ -66,20 +65,8 @@ def speed(folder: Path) -> None:
             encoder.write(VideoFrame.from_ndarray(image[: int(hips) // 2 * 2], "rgb24"))
         encoder.close()
 
-    def follow(video: Path) -> None:
-        with open_clip(video) as clip:
-            posed[video] = track_people(clip, detector, method="tcdbn")[0].present.mean()
-
-    posed: dict[Path, float] = {}
     for video in DANCE, upper:
-        peer, rounds = [os.environ["MEDIAPIPE_PYTHON"], Path(__file__).with_name("mediapipe_peer.py"), video], []
-        for _ in range(3):
-            frames, theirs = map(
-                float, subprocess.run(list(map(str, peer)), capture_output=True, check=True).stdout.split()
-            )
-            rounds.append([frames / seconds(follow, video), frames / theirs])
-        ours, theirs = np.median(rounds, axis=0)
-        print(f"{video.name}: {ours:.0f} frames/s (target 60), MediaPipe {theirs:.0f}; a pose on {posed[video]:.0%}")
+        print(f"{video.name}:", beside_mediapipe(detector, [video], method="tcdbn"), "(target 60 frames/s)")
 
 
 def _labelled(name: str) -> list[tuple[Clip, Track]]:
@@ -172,7 +159,7 @@ def framing(folder: Path) -> None:
             if rows:
                 counts, means = np.sum(rows, axis=0)[:2].astype(int), np.mean(rows, axis=0)[2:]
                 print(f"{caption:16}{len(rows):6}{counts[0]:12}{counts[1]:7}{'':9}", *(f"{n:11.1f}" for n in means))
-    for video in sorted(path for path in (SHARED / "footage").iterdir() if path.suffix in VIDEO_SUFFIXES):
+    for video in FOOTAGE:
         with open_clip(video) as clip:
             print(f"{video.name:44}{judge_framing(clip).reason} ({seconds(judge_framing, clip):.1f} s)")
 
