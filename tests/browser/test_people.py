@@ -56,7 +56,7 @@ def test_find_all_tells_what_it_found(editor, api):
     editor.click("Find all")
     expect(editor.page.locator("#people")).to_contain_text("Finding people")
     api.work("find")
-    expect(editor.page.locator("#toasts")).to_contain_text("Nobody else was found")
+    expect(editor.page.locator("#toasts")).to_contain_text("No other person was found")
 
 
 def test_a_clip_is_tracked_on_request_and_an_empty_stretch_is_passed_with_one_key(page, sample, truth):
@@ -115,7 +115,7 @@ def test_deleting_a_person_shows_its_scope_and_is_undone_after_a_reload(editor, 
     act(editor, 1, "Delete the person…")
     expect(editor.page.get_by_role("dialog")).to_contain_text("70 poses in the whole clip, 2 of them with your labels")
     editor.click("Delete")
-    expect(editor.advice).to_contain_text("Nobody is in this clip")
+    expect(editor.advice).to_contain_text("There is no person in this clip")
     editor.page.reload()
     editor.expect_frame(0)
     editor.press("Control+z")
