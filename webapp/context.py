@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.orm import Session
 
 from webapp.jobs import LANES
+from webapp.pauses import release_memory
 from webapp.store import jobs
 from webapp.store.project import Project
 from webapp.store.tables import ClipRow, Job
@@ -40,6 +41,7 @@ class Services:
     exposure: Exposure
     slips: "KnownSlips" = field(default_factory=dict)
     _videos: "ClipCache | None" = None
+    _watched: bool = False
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def video(self, clip: ClipRow) -> "StoredClip":
@@ -48,13 +50,23 @@ class Services:
                 from posecore.video import ClipCache  # the decoders are slow to load, and the first page needs none
 
                 self._videos = ClipCache()
-        return self._videos.get(self.project.media(clip.media))
+            videos, self._watched = self._videos, True
+        return videos.get(self.project.media(clip.media))
+
+    def rest(self) -> None:
+        """Let go of the open videos and their frames, if none was asked for since the last call."""
+        with self._lock:
+            idle, self._watched = self._videos is not None and not self._watched, False
+            if idle:
+                self._videos = None  # each closes when its last reader lets go
+        if idle:
+            release_memory()
 
     def close_videos(self, clips: Sequence[ClipRow]) -> None:
         """A file that is deleted while open keeps its room on the disk."""
-        if self._videos is not None:
+        if (videos := self._videos) is not None:
             for clip in clips:
-                self._videos.forget(self.project.media(clip.media))
+                videos.forget(self.project.media(clip.media))
 
     @cached_property
     def version_watch(self) -> Watch:

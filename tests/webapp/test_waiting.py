@@ -93,3 +93,15 @@ def test_news_can_wait_for_the_filled_frames_and_bring_their_poses(project, clip
     (block,) = (summary for summary in person["summaries"] if "poses" in summary)
     assert block["poses"] == clip.api.get(f"{clip.path}/poses", first=64)["people"][str(clip.person)]
     assert not person["neighbours_pending"] and block["poses"]["state"][7][WRIST]
+
+
+def test_a_server_that_nobody_watches_lets_go_of_its_videos(project, api, clip):
+    def open_videos():
+        return [file for file in psutil.Process().open_files() if file.path.startswith(str(project.folder / "media"))]
+
+    services, frame = api.app.extensions["posemend"], f"/api{clip.path}/frames/3.jpg?size=32"
+    picture = api.client.get(frame).data
+    services.rest()
+    assert open_videos()
+    services.rest()
+    assert not open_videos() and api.client.get(frame).data == picture

@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +15,7 @@ from typing import Any
 
 from posecore.errors import InputError
 from webapp.app import create_app
+from webapp.context import Services
 from webapp.jobs.supervisor import Supervisor
 from webapp.pauses import keep_pauses_short
 from webapp.serving.listening import http_server
@@ -25,6 +27,7 @@ from webapp.turnstile import Turnstile
 
 DEFAULT_PORTS = range(8740, 8760)
 _FIRST_THREADS, _MOST_THREADS = 8, 100
+_REST_SECONDS = 120
 _DAY = 24 * 3600
 
 
@@ -60,6 +63,7 @@ def serve(
             ident="Posemend",
         )
         _add_threads_on_demand(server)
+        threading.Thread(target=_keep_resting, args=(app.extensions["posemend"],), name="rest", daemon=True).start()
         keep_pauses_short()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         supervisor.start()
@@ -92,6 +96,12 @@ def _add_threads_on_demand(server: Any) -> None:
         pool.add_task(task)
 
     server.add_task = add_task
+
+
+def _keep_resting(services: Services) -> None:
+    while True:
+        time.sleep(_REST_SECONDS)
+        services.rest()
 
 
 def _sweep(project: Project) -> None:
