@@ -38,6 +38,7 @@ def test_an_export_shows_its_counts_first_and_downloads_what_was_chosen(page, cl
 
 
 def test_a_large_import_shows_its_progress(editor, page, api, sample):
+    api.app.extensions["posemend"].wake = lambda *_: api.work("preview")
     rows = "".join(f"{frame},neck,{frame}.{'0' * 8000},5\n" for frame in range(70))
     file = {"name": "long.csv", "mimeType": "text/csv", "buffer": f"frame,joint,x,y\n{rows}".encode()}
     editor.click("Clip")
@@ -47,7 +48,6 @@ def test_a_large_import_shows_its_progress(editor, page, api, sample):
     dialog.get_by_label("Take as").select_option("labels")
     dialog.get_by_label("Track 1").select_option("1")
     expect(dialog).to_contain_text("Adds 70 labelled points")
-    api.app.extensions["posemend"].wake = lambda *_: None
     dialog.get_by_role("button", name="Import").click()
     expect(dialog.get_by_role("progressbar", name="Importing")).to_be_visible()
     api.work("labels")
