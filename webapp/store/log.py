@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
+from webapp.store import ranges
 from webapp.store.changes import Change, overlap, perform, rebase, reverse, targets
 from webapp.store.detours import without_detours
 from webapp.store.tables import ClipRow, Edit
 from webapp.store.team_work import note_edit
+from webapp.store.values import AWAY
 
 # Every save runs these, so they are built once.
 _OF_CLIP = Edit.clip_id == bindparam("clip")
@@ -127,6 +129,38 @@ def history(session: Session, clip: ClipRow, before: int | None, limit: int) -> 
 
 def changes_back_to(session: Session, clip: ClipRow, revision: int) -> list[Change]:
     """The changes that put the clip as it was just after that revision."""
-    later = select(Edit.changes).where(Edit.clip_id == clip.id, Edit.revision > revision, Edit.kind != "conflict")
-    made = [change for changes in session.scalars(later.order_by(Edit.revision)) for change in changes]
+    later = select(Edit).where(Edit.clip_id == clip.id, Edit.revision > revision, Edit.kind != "conflict")
+    # A long edit that ended later stands later in the history, so its first parts must go as well.
+    begun = select(Edit).where(Edit.part_of.in_(later.with_only_columns(Edit.key)), Edit.revision < revision)
+    made = [
+        c for part in session.scalars(begun.order_by(Edit.revision)).all() for c in left_of(session, part, revision)
+    ]
+    for changes in session.scalars(later.with_only_columns(Edit.changes).order_by(Edit.revision)):
+        made += changes
     return reverse(without_detours(made))
+
+
+def points_set(session: Session, clip_id: int, after: int, until: int | None = None) -> set[tuple[int, int, str]]:
+    """The points that edits set from one revision to another, not counting the parts of long ones."""
+    edits = select(Edit.changes).where(
+        Edit.clip_id == clip_id, Edit.revision > after, Edit.kind.not_in(["part", "conflict"])
+    )
+    found = session.scalars(edits if until is None else edits.where(Edit.revision <= until))
+    return {point for changes in found for point in targets(changes)}
+
+
+def left_of(session: Session, part: Edit, until: int | None = None) -> list[Change]:
+    """A part's changes, less those whose reversal would take away or hide a click made since, `until` a revision."""
+    if not (clicks := points_set(session, part.clip_id, part.revision, until)):
+        return part.changes
+    left = []
+    for change in part.changes:
+        frames = [[frame, frame] for person, frame, _ in clicks if person == change.get("person")]
+        if change["what"] == "points":
+            own = [joint for joint in change["after"] if (change["person"], change["frame"], joint) not in clicks]
+            left.append(change | {side: {joint: change[side][joint] for joint in own} for side in ("before", "after")})
+        elif change["what"] == "hidden" and change["key"] == AWAY and change["before"]:
+            left.append(change | {"ranges": ranges.without(change["ranges"], ranges.union(frames, []))})
+        elif not (frames and change.get("field") == "deleted" and change["before"]):
+            left.append(change)
+    return left

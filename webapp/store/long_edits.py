@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session, aliased
 
 from posecore.errors import InputError
 from webapp.store import log, ranges
-from webapp.store.changes import Change, perform, rebase, reverse, stages
+from webapp.store.changes import Change, overlap, perform, rebase, reverse, stages
 from webapp.store.project import Project
 from webapp.store.tables import ClipRow, Edit
 from webapp.store.team_work import note_edit
@@ -29,11 +29,17 @@ _one_a_clip: dict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
 class LongEdit:
-    """Use it in a `with` block, which takes the parts back if it fails."""
+    """Use it in a `with` block, which takes the parts back if it fails.
 
-    def __init__(self, project: Project, sender: log.Sender, caption: str, kind: str = "edit") -> None:
+    If its changes were worked out beforehand, `drawn_at` is the revision of that time. A later click is newer than the
+    edit, whoever sent it, so the edit fails rather than overwrite it or give it to another person.
+    """
+
+    def __init__(
+        self, project: Project, sender: log.Sender, caption: str, kind: str = "edit", drawn_at: int | None = None
+    ) -> None:
         self._project, self._sender, self._caption, self._kind = project, sender, caption, kind
-        self._parts = 0
+        self._drawn_at, self._parts = drawn_at, 0
 
     def __enter__(self) -> Self:
         return self
@@ -44,8 +50,9 @@ class LongEdit:
 
     def add_part(self, session: Session, clip: ClipRow, changes: Sequence[Change]) -> None:
         self._check_not_taken_back(session)
-        if log.overwrites_unseen(session, clip, sender := self._sender, changes):
-            raise InputError(f"{clip.name}: someone has just changed the same joints; look again first")
+        sender = self._sender
+        if log.overwrites_unseen(session, clip, sender, changes) or self._meets_a_click(session, clip, changes):
+            raise _overtaken(clip)
         if made := perform(session, clip, changes):
             note_edit(session, clip, sender.author)
             self._parts += 1
@@ -54,6 +61,8 @@ class LongEdit:
 
     def finish(self, session: Session, clip: ClipRow, frame: int | None, changes: Sequence[Change]) -> Edit | None:
         self._check_not_taken_back(session)
+        if self._meets_a_click(session, clip, changes):
+            raise _overtaken(clip)
         draft = log.Draft(self._caption, frame, changes, self._kind, has_parts=self._parts > 0)
         return log.commit(session, clip, self._sender, draft)
 
@@ -61,11 +70,19 @@ class LongEdit:
     def _last_key(self) -> str:
         return f"{self._sender.key:<64}:{self._parts}"  # longer than any that a sender may choose
 
+    def _meets_a_click(self, session: Session, clip: ClipRow, changes: Sequence[Change]) -> bool:
+        clicks = self._drawn_at is not None and log.points_set(session, clip.id, self._drawn_at)
+        return bool(clicks and overlap(clicks, changes))
+
     def _check_not_taken_back(self, session: Session) -> None:
         if self._parts and not log.already_made(session, self._last_key):
             raise InputError(
                 f"{self._caption}: another import, a server's start or a restore broke it off; do it again"
             )
+
+
+def _overtaken(clip: ClipRow) -> InputError:
+    return InputError(f"{clip.name}: someone has just changed the same joints; look again first")
 
 
 def parts_of(changes: Sequence[Change]) -> list[list[Change]]:
@@ -98,13 +115,11 @@ def commit_in_parts(
             clip = session.get_one(ClipRow, clip_id)
             if made := log.already_made(session, sender.key):
                 return made, clip
-            draft = draw_up(session, clip)
-            if (
-                sender.base is None
-            ):  # a click that comes from now on is newer than this edit, and must not be overwritten
-                sender = replace(sender, base=log.latest_revision(session, clip))
+            draft, drawn_at = draw_up(session, clip), log.latest_revision(session, clip)
+            if sender.base is None:  # it may overwrite what is there, but not an import or a swap that comes now
+                sender = replace(sender, base=drawn_at)
             at_once = not is_long(draft.changes) or log.overwrites_unseen(session, clip, sender, draft.changes)
-        with LongEdit(project, sender, draft.caption) as edit:
+        with LongEdit(project, sender, draft.caption, drawn_at=drawn_at) as edit:
             for part in () if at_once else parts_of(draft.changes):
                 with project.write() as session:
                     edit.add_part(session, session.get_one(ClipRow, clip_id), part)
@@ -131,18 +146,22 @@ def reverse_in_parts(project: Project, top: Edit, sender: log.Sender, kind: str)
             raise InputError(f"{clip.name}: you made another edit meanwhile, so the {kind} was broken off")
         return clip
 
-    with _one_a_clip[top.clip_id], LongEdit(project, sender, top.caption, kind) as edit:
+    with _one_a_clip[top.clip_id]:
         with project.read() as session:
+            clip = session.get_one(ClipRow, top.clip_id)
             if made := log.already_made(session, sender.key):
-                return made, session.get_one(ClipRow, top.clip_id)
+                return made, clip
             parts = session.scalars(select(Edit.revision).filter_by(part_of=top.key)).all()
+            drawn_at = log.latest_revision(session, clip)
         take_back_unfinished(project, top.clip_id)  # such as an earlier try, which a full disk may have stopped
-        for revision in sorted([*parts, top.revision], reverse=True):
+        with LongEdit(project, sender, top.caption, kind, drawn_at) as edit:
+            for revision in sorted([*parts, top.revision], reverse=True):
+                with project.write() as session:
+                    changes = log.left_of(session, session.get_one(Edit, revision), until=top.revision - 1)
+                    edit.add_part(session, unchanged_clip(session), reverse(changes))
+                project.give_way()
             with project.write() as session:
-                edit.add_part(session, unchanged_clip(session), reverse(session.get_one(Edit, revision).changes))
-            project.give_way()
-        with project.write() as session:
-            return edit.finish(session, clip := unchanged_clip(session), top.frame, []), clip
+                return edit.finish(session, clip := unchanged_clip(session), top.frame, []), clip
 
 
 def take_back_unfinished(project: Project, clip_id: int | None = None, idle_seconds: float = 0) -> None:
@@ -168,7 +187,7 @@ def _take_back(project: Project, key: str) -> None:
             part = session.scalar(select(Edit).filter_by(part_of=key).order_by(Edit.revision.desc()).limit(1))
             if part is None or log.already_made(session, key):
                 return
-            clip, back = session.get_one(ClipRow, part.clip_id), reverse(part.changes)
+            clip, back = session.get_one(ClipRow, part.clip_id), reverse(log.left_of(session, part))
             left = {(c["person"], c["frame"]): c["before"] for c in back if c["what"] == "points"}
             changes = rebase(session, clip, back)
             for change in changes:

@@ -160,3 +160,53 @@ def test_going_back_that_is_killed_half_way_leaves_no_trace(project, clip, turns
     assert everything() != before
     take_back_unfinished(project)
     assert everything() == before and len(clip.history()) == 4
+
+
+@pytest.mark.parametrize("back", ["undo", "restore"])
+def test_a_click_between_two_parts_is_all_that_is_left_when_the_edit_is_reversed(clip, turns, back):
+    clicks = []
+    turns.append(lambda: clicks.append(clip.send(clip.labelling(5, {WRIST: (1, 2)}), client="another tab")))
+    clip.on_frames("accept", 0, NUMBERED_FRAMES - 1)
+    clip.edit(back, **({"revision": clicks[0]["revision"]} if back == "restore" else {}))
+    assert np.argwhere(clip.shown().source != "tracked").tolist() == [[5, WRIST]]
+    clip.edit("redo" if back == "undo" else "undo")
+    assert clip.state()["reviewed"] == NUMBERED_FRAMES and clip.shown().x[5, WRIST] == 1
+
+
+@pytest.mark.parametrize("whose", [0, 1], ids=["the one who stays", "the one who goes"])
+def test_a_long_merge_takes_no_click_that_came_meanwhile_out_of_sight(clip, turns, whose):
+    people = clip.person, clip.add_person()
+    clip.put_layer("tracked", flat_track(4), people[1])
+    clip.on_frames("accept", 0, 129, person=people[1])
+    frame = (120, 135)[whose]
+    turns.append(lambda: clip.label(frame, {WRIST: (1, 2)}, people[whose]))
+    merge = {"type": "merge", "person": people[0], "other": people[1]}
+    assert "look again" in clip.api.refusal(f"{clip.path}/edits", operation=merge)
+    assert clip.shown(people[whose]).x[frame, WRIST] == 1 and (clip.shown(people[1]).x[:130] == 4).all()
+
+
+def test_a_long_undo_overwrites_no_click_that_came_after_it_began(project, clip, turns):
+    def click():
+        change = {"what": "points", "person": clip.person, "frame": 0, "after": {"7": [1, 2, 2, "placed", "other"]}}
+        with project.write() as session:
+            row = session.get_one(ClipRow, clip.id)
+            log.commit(session, row, log.Sender("other", "tab", "key"), log.Draft("", 0, [change]))
+
+    clip.on_frames("accept", 0, NUMBERED_FRAMES - 1)
+    turns.append(click)
+    assert "look again" in clip.api.refusal(f"{clip.path}/edits", operation={"type": "undo"})
+    assert clip.state()["reviewed"] == NUMBERED_FRAMES and clip.shown().x[0, 6] == 1
+
+
+def test_a_split_that_is_cut_off_leaves_the_new_person_if_they_were_labelled(clip, turns):
+    turns += [lambda: clip.label(120, {WRIST: (1, 2)}, clip.people()[1]), lambda: 1 / 0]
+    operation = {"type": "split", "person": clip.person, "frame": 10}
+    assert clip.api.client.post(f"/api{clip.path}/edits", json={"operation": operation}).status_code == 500
+    assert (clip.shown().x == 3).all() and clip.shown(clip.people()[1]).x[120, WRIST] == 1
+
+
+def test_an_import_that_is_cut_off_does_not_hide_a_click_by_marking_its_frame_away_again(clip, importing):
+    clip.on_frames("presence", 0, 9, present=False)
+    with pytest.raises(ZeroDivisionError):
+        importing(between=lambda: (clip.label(5, {WRIST: (1, 2)}), 1 / 0))
+    assert clip.shown().x[5, WRIST] == 1 and clip.state()["people"][0]["away"] == [[0, 4], [6, 9]]
