@@ -1,5 +1,7 @@
 """No click is lost."""
 
+import json
+
 import pytest
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
@@ -145,3 +147,51 @@ def test_a_frame_that_cannot_be_read_says_why(page, project, sample, excused):
     (project.media(sample.state()["media"]) / "source").unlink()
     page.goto(sample.path)
     expect(page.get_by_role("alert")).to_contain_text("Frame 0 cannot be shown. sample.mp4: it is no longer at")
+
+
+@pytest.mark.parametrize("status", [500, 403])
+def test_an_edit_that_the_server_keeps_failing_on_is_set_aside_and_sent_later(editor, sample, shift, excused, status):
+    excused.append(f"status of {status}")
+    page, keys = editor.page, []
+
+    def fail_the_first(route):
+        keys.append(route.request.post_data_json["key"])
+        route.fulfill(status=status, json={"message": "It broke"}) if keys[-1] == keys[0] else route.continue_()
+
+    page.route("**/edits", fail_the_first)
+    nudge(editor, "l", "k")
+    expect(page.get_by_role("alert")).to_contain_text("“label” on frame 0: It broke")
+    expect(page.get_by_role("alert")).to_contain_text("It holds up 1 later edit")
+    editor.click("Set it aside")
+    expect(page.locator("#saved")).to_have_text("1 edit not saved yet")
+    editor.read("await (await import('/static/js/editor/state/saving.js')).saved()")
+    assert shift() == [1, 1]
+    page.unroute("**/edits")
+    page.reload()
+    with page.expect_download() as copy:
+        editor.click("Save a copy")
+    (body,) = json.loads(copy.value.path().read_text())
+    editor.click("Send again")
+    expect(page.get_by_role("alert")).to_contain_text("changed the same joints")
+    assert shift() == [1, 1] and sample.api.post(f"{sample.path}/edits", **body)["edit"] == sample.history()[0]
+    editor.click("Use mine")
+    editor.settle()
+    assert shift() == [1, 0] and not editor.read("Object.keys(localStorage).some((name) => name.includes('aside'))")
+
+
+def test_an_undo_behind_an_edit_that_is_set_aside_takes_back_no_other(editor, shift, excused):
+    excused.append("status of 500")
+    page, held = editor.page, []
+    nudge(editor, "l")
+    editor.settle()
+    page.route("**/edits", lambda route: held.append(route))
+    nudge(editor, "k")
+    editor.press("Control+z")
+    page.route("**/edits", lambda route: route.fulfill(status=500, json={"message": "It broke"}))
+    held[0].fulfill(status=500, json={"message": "It broke"})
+    editor.click("Set it aside")
+    page.unroute("**/edits")
+    editor.click("Discard…")
+    page.get_by_role("dialog").get_by_role("button", name="Discard").click()
+    editor.settle()
+    assert shift() == [1, 0]

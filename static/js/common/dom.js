@@ -136,6 +136,8 @@ export const spacer = () => h("span", { class: "spacer" });
 
 /** @param {string} href @param {string} [name] the file's, if the server gives none */
 export const download = (href, name = "") => h("a", { href, download: name }).click();
+/** @param {File} file */
+export const saveCopy = (file) => download(URL.createObjectURL(file), file.name);
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));

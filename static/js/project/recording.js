@@ -1,10 +1,10 @@
 /** Recording a new clip from the webcam. */
 
 import { openDialog, toast } from "../common/dialog.js";
-import { button, h, patch, select } from "../common/dom.js";
+import { button, h, patch, saveCopy, select } from "../common/dom.js";
 import { clock } from "../common/format.js";
 import { showLivePose } from "./live-pose.js";
-import { asFile, newTake, saveCopy } from "./takes.js";
+import { asFile, newTake } from "./takes.js";
 
 const BITS_A_SECOND = 8e6;
 const LONGEST_SECONDS = 30 * 60;

@@ -5,7 +5,7 @@
 
 import { me } from "../common/account.js";
 import { openDialog } from "../common/dialog.js";
-import { button, download, h, iconButton } from "../common/dom.js";
+import { button, h, iconButton, saveCopy } from "../common/dom.js";
 
 const STORE = "chunks";
 
@@ -62,9 +62,6 @@ export function newTake() {
 
 /** @param {File} file a recording that is a clip now, or is not wanted */
 export const forget = (file) => transact((store) => store.delete(keysOf(file.name.replace(/\.\w+$/, ""))));
-
-/** @param {File} file */
-export const saveCopy = (file) => download(URL.createObjectURL(file), file.name);
 
 /** @param {() => void} onChange called for each recording that no open tab deals with, now or later */
 export async function findLeftovers(onChange) {

@@ -25,8 +25,9 @@ import { assignmentBar } from "./team.js";
 
 function savedIndicator() {
   const waiting = outbox.waiting.length;
-  const [state, picture, text] = waiting && outbox.trouble
-    ? ["unsaved", "warning", `${count(waiting, "edit")} not saved yet`]
+  const unsaved = outbox.aside.length + (outbox.trouble ? waiting : 0);
+  const [state, picture, text] = unsaved
+    ? ["unsaved", "warning", `${count(unsaved, "edit")} not saved yet`]
     : waiting ? ["saving", "more", "Saving…"] : ["saved", "check", trouble ? "Saved, offline" : "Saved"];
   return h("span", { id: "saved", "data-state": state }, icon(picture), text);
 }

@@ -22,6 +22,7 @@ import {
   absence, chosenPerson, isPicking, isReadOnly, isStale, isTrimmedOff, options, setView, view,
 } from "../state/view.js";
 import { commandButton, keyCap } from "./controls.js";
+import { editsAside, stuckEdit } from "./unsaved.js";
 
 /** @import {Child} from "../../common/dom.js" */
 /** @import {Person} from "../state/clip.js" */
@@ -157,7 +158,8 @@ export function notices() {
       button("Keep theirs", () => settleConflicts(false))),
     clip.deleted && notice("This clip is in the bin.",
       can("reviewer") && button("Bring back", () => save({ type: "set_clip", deleted: false }))),
-    away && (behind || away !== LOGGED_OUT) // which has a banner of its own
+    ...[stuckEdit(), editsAside()].map((parts) => parts && notice(...parts)),
+    away && !outbox.stuck && (behind || away !== LOGGED_OUT) // which has a banner of its own
       && notice(`${away}. Your edits are kept in this browser, and are sent as soon as they can be.`,
         behind && ` The picture is still frame ${view.frame}.`),
     !away && failure && notice(h("span", { class: "bad" }, `Frame ${view.wanted} cannot be shown. ${failure}`)),

@@ -51,6 +51,14 @@ export function save(operation, preview, base = clip.revision) {
   outbox.add(operation, base, preview);
 }
 
+/** @param {import("../../common/outbox.js").Entry[]} entries */
+export function setAside(entries) {
+  outbox.setAside(entries);
+  for (const { preview } of entries) previews.delete(preview);
+  releasePose();
+  changed("poses");
+}
+
 /** Let the server get ready to propagate, while the user is still making the edit. */
 export function expectEdit() {
   const [{ person, frame }, at] = [view, performance.now()];
