@@ -13,8 +13,9 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from posecore.errors import InputError
+from posecore.poses import ABSENT
 from posecore.progress import no_progress
-from tests.webapp.making import ELBOW, WRIST, Api, ClipApi
+from tests.webapp.making import ELBOW, NUMBERED_FRAMES, WRIST, Api, ClipApi, flat_track
 from tests.webapp.store.stored.making import AUTHOR, logged_in
 from webapp.actions.restore import restore
 from webapp.assets import asset_folder
@@ -85,6 +86,28 @@ def test_a_project_of_each_format_opens_whole_and_work_goes_on(version, database
     if database == "sqlite":
         kept = [(file.name, dump(file)) for file in folder.glob("backups/*")]
         assert kept == [(f"format-{version}.sqlite", before)] * (version != FORMAT)
+
+
+def test_an_upgrade_counts_no_pose_where_every_label_is_out_of_frame(project, api, clip):
+    whole, gone = dict.fromkeys(range(14), (5, 5)), {"state": ABSENT}
+    clip.label(0, whole)
+    clip.label(1, whole, **gone)
+    clip.label(2, whole, origin="none", **gone)
+    clip.label(70, {WRIST: (0, 0)}, **gone)
+    clip.put_layer("tracked", flat_track(3), tracked := clip.add_person())
+    clip.label(70, {WRIST: (0, 0)}, tracked, **gone)
+    counted = api.get("/exports/choices")["totals"]
+    assert counted == {"clips": 2, "human": 1, "reviewed": 1, "all": 1 + NUMBERED_FRAMES}
+    with project.store.writer.begin() as connection:
+        added = [
+            "clips DROP joint_book",
+            *(f"{t} DROP {c}" for t in ("clips", "summaries") for c in ("poses", "fixed")),
+        ]
+        for column in added:
+            connection.exec_driver_sql(f"ALTER TABLE {column}")
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0003'")
+    with Project(project.folder) as upgraded:
+        assert Api(upgraded).get("/exports/choices")["totals"] == counted
 
 
 def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):
