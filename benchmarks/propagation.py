@@ -6,7 +6,7 @@ judge      the independent scorer's table for every 10th frame, beside both peer
 spacings   other spacings, partial keyframes and the frames beyond the keyframes, beside straight lines
 slips      how many planted slips are flagged, and how many untouched keyframes
 speed      a whole clip, and the frames around a fix, at 720p
-retrain    rebuild the weights in benchmarks/held_out
+retrain    rebuild the shipped chooser and, from the same spans, those in benchmarks/held_out
 
 With --network, BlazePose's track is evidence in judge and spacings, the true track stands in for it in speed, and
 retrain rebuilds the weights that weigh it.
@@ -47,10 +47,12 @@ from posecore.propagate.solve import CHOOSER_MODEL, with_network
 from posecore.sample import sample_clip
 from posecore.track.offsets import with_offsets
 from posecore.train.propagation import RIGHT, save_chooser
-from posecore.train.propagation_examples import draw_examples
+from posecore.train.propagation_examples import draw_examples, puppet_examples
+from posecore.train.propagation_puppets import Puppets
 from posecore.video import Clip, MemoryClip, import_clip, open_clip
 from posecore.video.encoder import Encoder
 
+TRAINING_SETS = "animals", "jhmdb", "parkour", "penn", "posetrack"
 HELD_OUT = Path(__file__).with_name("held_out")
 FOLDS = {
     HELD_OUT / "without_jhmdb.npz": {"jhmdb"},
@@ -229,9 +231,10 @@ def speed(shared: Path, network: Aimed | None) -> None:
 
 
 def retrain(shared: Path, network: Aimed | None) -> None:
-    groups = learnt_from(CHOOSER_MODEL)
-    examples = [example for group in groups for example in draw_examples(shared / "clips" / group, network)]
-    for path, left_out in FOLDS.items():
+    examples = [example for group in TRAINING_SETS for example in draw_examples(shared / "clips" / group, network)]
+    if not network:
+        examples += puppet_examples(Puppets(shared / "penn_motion.npz", shared / "stills/lsp_train.json"))
+    for path, left_out in {CHOOSER_MODEL: set(), **FOLDS}.items():
         path = with_network(path) if network else path
         save_chooser([example for example in examples if example.group not in left_out], path)
         print(f"wrote {path.name}", flush=True)

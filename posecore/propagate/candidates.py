@@ -8,10 +8,11 @@ from posecore.poses import Poses
 from posecore.propagate.limbs import Limbs
 from posecore.propagate.looks import Looks
 from posecore.propagate.motion import likely_places
-from posecore.propagate.paths import Trail, by_flow, by_lucas_kanade, follow
+from posecore.propagate.paths import Trail, by_flow, by_lucas_kanade, follow, follow_steps
 from posecore.propagate.seen import Seen
 from posecore.propagate.span import Span
 from posecore.propagate.stage import Stage
+from posecore.propagate.steps import Steps
 
 _NEARBY = np.concatenate(
     [r * np.exp(2j * np.pi * np.arange(n) / n) for r, n in ((0, 1), (0.06, 6), (0.13, 10), (0.23, 14))]
@@ -38,27 +39,35 @@ class Evidence:
     flow: Trail
     corners: Trail
     """Lucas-Kanade's paths."""
-    inward: Trail
-    """The flow's paths for a point a little up the bone, where the background drags less."""
+    stepped: Trail
+    """The step model's."""
     seen: Seen | None
 
     @classmethod
     def of(cls, span: Span, sighted: Poses | None = None) -> "Evidence":
         """`sighted` is a pose network's track on the span's frames."""
-        up_the_bone = span.line + 0.3 * (span.line[:, span.kin.parent] - span.line)
         stage = Stage.of(span.crops)
-        ways = (span.line, by_flow), (span.line, by_lucas_kanade), (up_the_bone, by_flow)
-        flow, corners, inward = (follow(span, stage, *way) for way in ways)
+        looks = Looks.of(span, stage)
+        flow, corners = follow(span, stage, by_flow), follow(span, stage, by_lucas_kanade)
         seen = Seen.of(span, sighted)
         limbs = Limbs.none(span) if seen else Limbs.of(span)  # the pose network knows limbs better, and time is short
-        return cls(span, stage, Looks.of(span, stage), limbs, flow, corners, inward, seen)
+        return cls(span, stage, looks, limbs, flow, corners, follow_steps(Steps.of(span, stage, looks)), seen)
 
     def first_estimate(self) -> Estimate:
-        span = self.span
-        doubt = (
-            self.flow.miss.min(axis=0) * 2 * span.share + self.flow.wobble[0] + abs(self.flow.raw - self.corners.raw)[0]
-        )
-        return pin(span, self.flow.blend(span.share), 1 / (1 + (doubt / 0.5) ** 2))
+        span, trail = self.span, self.stepped
+        doubt = trail.miss.min(axis=0) * 2 * span.share + trail.wobble[0] + abs(trail.raw - self.flow.raw)[0]
+        return pin(span, trail.blend(span.share), 1 / (1 + (doubt / 0.5) ** 2))
+
+    def roughness(self) -> list[np.ndarray]:
+        """How far the keyframes disagree with the pictures where following is easy: the labels' own jitter.
+
+        First for each joint, and then for the whole body, as (frames, 1).
+        """
+        trails = self.flow, self.corners, self.stepped
+        least = np.min([trail.miss for trail in trails], axis=(0, 1))
+        ease = ~self.span.loose / (0.05 + self.flow.wobble.sum(axis=0) + self.stepped.wobble.sum(axis=0)) + 1e-6
+        whole = (ease * np.minimum(least, 0.5)).sum(axis=1, keepdims=True) / ease.sum(axis=1, keepdims=True)
+        return [least, 2 * whole, 2 * np.median(least, axis=1, keepdims=True)]
 
 
 def pin(span: Span, points: np.ndarray, chance: np.ndarray) -> Estimate:
@@ -174,14 +183,13 @@ def propose(evidence: Evidence, estimate: Estimate) -> tuple[dict[str, np.ndarra
     likely, human = likely_places(span, points, estimate.chance)
     neighbours = beside(span)
     misses = [span.on(span.line, end) - evidence.stage.carry(points, span.frame, end) for end in (span.near, span.far)]
-    inward = evidence.inward.blend(span.share)
     groups = {
         "estimate": [points],
         "drawn": [span.line, span.curve, _paced(span, evidence, points)],
-        "flow": [*evidence.flow.raw, *evidence.flow.closed],
-        "corners": [*evidence.corners.raw, *evidence.corners.closed],
-        "inward": [parent + (inward - parent) / 0.7, parent + (evidence.inward.raw[0] - parent) / 0.7],
-        "stepped": [evidence.stage.carry(span.on(points, frames), frames, span.frame) for frames in neighbours],
+        "flow": [evidence.flow.raw[0], *evidence.flow.closed],
+        "corners": [evidence.corners.raw[0], *evidence.corners.closed],
+        "stepped": [*evidence.stepped.raw, *evidence.stepped.closed],
+        "carried": [evidence.stage.carry(span.on(points, frames), frames, span.frame) for frames in neighbours],
         "filtered": list(_filtered(span, evidence.stage, estimate)),
         "retraced": [points + (1 - span.share) * misses[0] + span.share * misses[1]],
         "smoothed": [

@@ -1,17 +1,17 @@
 """The numbers by which a joint's candidate places are judged. None depends on the body's size, turn or kind."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from posecore.propagate.candidates import Estimate, Evidence, beside, propose
+from posecore.propagate.network import Choice
 
 _LANDMARKS = (
     "estimate0",
     "drawn1",
-    "flow2",
-    "flow3",
-    "corners2",
+    "flow1",
+    "stepped2",
+    "stepped3",
+    "corners1",
     "towed1",
     "towed3",
     "smoothed0",
@@ -22,18 +22,6 @@ _LANDMARKS = (
 _SEEN_LANDMARKS = ("seen0", "seen1", "seen2", "seen3")
 
 
-@dataclass(frozen=True)
-class Choice:
-    """A row for each joint on each frame on which it is not pinned."""
-
-    places: np.ndarray
-    """(rows, candidates); the first is the estimate so far."""
-    clues: np.ndarray
-    """(rows, candidates, clues)."""
-    context: np.ndarray
-    """(rows, clues) about the joint as a whole."""
-
-
 def _squashed(distances: list[np.ndarray]) -> list[np.ndarray]:
     """Distances in torsos on a scale that tells small ones apart and has room for large ones."""
     sizes = [abs(distance).astype(np.float32) for distance in distances]
@@ -41,7 +29,7 @@ def _squashed(distances: list[np.ndarray]) -> list[np.ndarray]:
 
 
 def gather(evidence: Evidence, estimate: Estimate) -> Choice:
-    """The candidates for a better estimate, with their clues."""
+    """The candidates for a better estimate, with their clues: a row for each joint wherever it is not pinned."""
     span, points, chance = evidence.span, estimate.points, estimate.chance
     kin, stage, seen, free = span.kin, evidence.stage, evidence.seen, ~span.pinned
     named, human = propose(evidence, estimate)
@@ -80,7 +68,7 @@ def gather(evidence: Evidence, estimate: Estimate) -> Choice:
         [np.stack([*_squashed(distances), *stretches, 4 * crowd - 2], axis=-1), 3 * (looks - looks[:, :1])]
     )
 
-    trails = evidence.flow, evidence.corners, evidence.inward
+    trails = evidence.flow, evidence.corners, evidence.stepped
     travel = span.on(points, span.near) - span.on(points, span.far)
     lengths = [
         *(value for trail in trails for value in (*trail.miss, *trail.wobble, trail.closed[0] - trail.closed[1])),
@@ -90,6 +78,7 @@ def gather(evidence: Evidence, estimate: Estimate) -> Choice:
         span.curve - span.line,
         abs(points - span.curve).mean(axis=1, keepdims=True),
         np.median(evidence.flow.miss[0], axis=1, keepdims=True),
+        *evidence.roughness(),
         camera[:, None] - camera[span.near],
         *(seen.lengths(points) if seen else ()),
     ]

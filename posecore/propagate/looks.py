@@ -59,40 +59,57 @@ def _unlike(pixel: int, other: int) -> np.int32:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
+def compare(
+    image: np.ndarray, points: np.ndarray, other: complex, near: np.ndarray, far: np.ndarray, odds: np.ndarray
+) -> np.ndarray:
+    """(points, MEASURES) against two sets of samples, for bones from the points to `other`."""
+    pixels, count = _read(image, points, other), len(points)
+    found = np.empty((count, MEASURES), np.float32)
+    for part, (start, stop) in enumerate(((0, _CORE), (_CORE, len(_PATCH)), (len(_PATCH), _SAMPLES))):
+        sums, typical = np.zeros((3, count), np.int32), np.zeros(count, np.float32)
+        for k in range(start, stop):
+            first, second = near[k], far[k]
+            for n in range(count):
+                sums[0, n] += _unlike(pixels[k, n], first)
+                sums[1, n] += _unlike(pixels[k, n], second)
+                sums[2, n] += pixels[k, n] >> 24 & 255
+            for n in range(count if part != 1 else 0):
+                typical[n] += odds[_colour_bin(pixels[k, n])]
+        each = 1 / (stop - start)
+        for n in range(count):
+            found[n, part] = np.sqrt(_F(sums[0, n]) * _F(each / 50))
+            found[n, 3 + part] = np.sqrt(_F(sums[1, n]) * _F(each / 50))
+            if part != 1:
+                found[n, 6 + part // 2] = typical[n] * _F(each)
+                found[n, 8 + part // 2] = np.sqrt(_F(sums[2, n]) * _F(each / 30))
+    return found
+
+
+@njit(cache=True, nogil=True)
 def _measure(
     maps: np.ndarray, points: np.ndarray, others: np.ndarray, keys: np.ndarray, ends: np.ndarray, odds: np.ndarray
 ) -> np.ndarray:
-    frames, joints, count = points.shape
-    found = np.zeros((frames, joints, count, MEASURES), np.float32)
-    for frame, joint in np.ndindex(frames, joints):
-        if ends[0, frame, joint] == frame:
-            continue
-        pixels = _read(maps[frame], points[frame, joint], others[frame, joint])
-        for part, (start, stop) in enumerate(((0, _CORE), (_CORE, len(_PATCH)), (len(_PATCH), _SAMPLES))):
-            sums, typical = np.zeros((3, count), np.int32), np.zeros(count, np.float32)
-            for k in range(start, stop):
-                near, far = keys[ends[0, frame, joint], joint, k], keys[ends[1, frame, joint], joint, k]
-                for n in range(count):
-                    sums[0, n] += _unlike(pixels[k, n], near)
-                    sums[1, n] += _unlike(pixels[k, n], far)
-                    sums[2, n] += pixels[k, n] >> 24 & 255
-                for n in range(count if part != 1 else 0):
-                    typical[n] += odds[joint, _colour_bin(pixels[k, n])]
-            each = 1 / (stop - start)
-            for n in range(count):
-                found[frame, joint, n, part] = np.sqrt(_F(sums[0, n]) * _F(each / 50))
-                found[frame, joint, n, 3 + part] = np.sqrt(_F(sums[1, n]) * _F(each / 50))
-                if part != 1:
-                    found[frame, joint, n, 6 + part // 2] = typical[n] * _F(each)
-                    found[frame, joint, n, 8 + part // 2] = np.sqrt(_F(sums[2, n]) * _F(each / 30))
+    found = np.zeros((*points.shape, MEASURES), np.float32)
+    for frame, joint in np.ndindex(others.shape):
+        if ends[0, frame, joint] != frame:
+            near, far = keys[ends[0, frame, joint], joint], keys[ends[1, frame, joint], joint]
+            found[frame, joint] = compare(
+                maps[frame], points[frame, joint], others[frame, joint], near, far, odds[joint]
+            )
     return found
+
+
+@njit(cache=True, nogil=True)
+def samples_at(image: np.ndarray, point: complex, other: complex) -> np.ndarray:
+    """What `compare` compares with, for one bone."""
+    return _read(image, np.full(1, point, np.complex64), other).ravel()
 
 
 @njit(cache=True, nogil=True)
 def _read_all(maps: np.ndarray, points: np.ndarray, others: np.ndarray) -> np.ndarray:
     pixels = np.empty((*points.shape, _SAMPLES), np.int32)
     for frame, joint in np.ndindex(points.shape):
-        pixels[frame, joint] = _read(maps[frame], points[frame, joint : joint + 1], others[frame, joint])[:, 0]
+        pixels[frame, joint] = samples_at(maps[frame], points[frame, joint], others[frame, joint])
     return pixels
 
 
@@ -135,14 +152,17 @@ class Looks:
         odds = np.log((np.array(own) + 0.003) / (_palette(maps[keyframes, ::2, ::2]) + 0.003)) / 2
         return cls(maps, odds, (drift / TORSO + stage.origins - stage.origins[0]).astype(np.complex64))
 
+    def samples(self, span: Span, points: np.ndarray, relative: np.ndarray) -> np.ndarray:
+        """(frames, joints, samples) pixels around the points, and along their bones to the `relative` joints."""
+        inside = points - span.crops.origins[:, None]
+        return _read_all(self.maps, inside, np.ascontiguousarray(inside[:, relative]))
+
     def measure(self, span: Span, points: np.ndarray, estimate: np.ndarray, relative: np.ndarray) -> np.ndarray:
         """(frames, joints, n, MEASURES) for n places a joint, each with a bone to the `relative` joint's estimate."""
         origins = span.crops.origins[:, None]
         others = np.ascontiguousarray(estimate[:, relative] - origins)
-        keys = _read_all(self.maps, estimate - origins, others)
-        return _measure(
-            self.maps, points - origins[..., None], others, keys, np.array([span.near, span.far]), self.odds
-        )
+        keys, ends = self.samples(span, estimate, relative), np.array([span.near, span.far])
+        return _measure(self.maps, points - origins[..., None], others, keys, ends, self.odds)
 
 
 def _change(image: np.ndarray, key: np.ndarray, shift: complex) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The small networks' arithmetic. Their weights are plain arrays, by name."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,18 @@ import numpy as np
 
 Weights = Mapping[str, np.ndarray]
 MODELS = Path(__file__).parents[1] / "models"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A row for each point that is to be chosen."""
+
+    places: np.ndarray
+    """(rows, candidates); the first is the one to beat."""
+    clues: np.ndarray
+    """(rows, candidates, clues)."""
+    context: np.ndarray
+    """(rows, clues) about the row as a whole."""
 
 
 @cache
@@ -44,3 +57,10 @@ def layers(weights: Weights, name: str, inputs: np.ndarray, extra: np.ndarray | 
 def softmax(logits: np.ndarray) -> np.ndarray:
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def vote(weights: Weights, choice: Choice) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
+    """Each candidate's share; and the layers of the context's network and of the candidates', for training."""
+    context = layers(weights, "context", choice.context)
+    votes = layers(weights, "vote", choice.clues, context[-1][:, None] + weights["kinds"])
+    return softmax(votes[-1][..., 0]), context, votes

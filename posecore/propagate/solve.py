@@ -4,20 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
+from posecore.detect.base import sigmoid
 from posecore.poses import Poses
 from posecore.propagate.candidates import Estimate, Evidence, pin
-from posecore.propagate.clues import Choice, gather
-from posecore.propagate.network import MODELS, Weights, layers, load_weights, softmax
+from posecore.propagate.clues import gather
+from posecore.propagate.network import MODELS, Choice, Weights, layers, load_weights, vote
 from posecore.propagate.span import Span
 
 CHOOSER_MODEL = MODELS / "propagation.npz"
 _RADII = np.array([0.03, 0.06, 0.12, 0.25, 0.5], np.float32)
-
-
-def vote(weights: Weights, choice: Choice) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """The layers of the context's network and of the candidates'; the last of those is each candidate's logit."""
-    context = layers(weights, "context", choice.context)
-    return context, layers(weights, "vote", choice.clues, context[-1][:, None] + weights["kinds"])
 
 
 def doubt_inputs(choice: Choice, shares: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -30,7 +25,7 @@ def doubt_inputs(choice: Choice, shares: np.ndarray, points: np.ndarray) -> np.n
 
 def choose(weights: Weights, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
     """Each row's place, and the inputs for judging it."""
-    shares = softmax(vote(weights, choice)[1][-1][..., 0])
+    shares = vote(weights, choice)[0]
     points = (shares * choice.places).sum(axis=1)
     return points, doubt_inputs(choice, shares, points)
 
@@ -38,7 +33,7 @@ def choose(weights: Weights, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
 def next_estimate(weights: Weights, span: Span, choice: Choice) -> Estimate:
     points, chance = span.line.copy(), np.ones(span.line.shape)
     points[~span.pinned], inputs = choose(weights, choice)
-    chance[~span.pinned] = 0.5 + 0.5 * np.tanh(layers(weights, "doubt", inputs)[-1][:, 0] / 2)
+    chance[~span.pinned] = sigmoid(layers(weights, "doubt", inputs)[-1][:, 0])
     return pin(span, points, chance)
 
 

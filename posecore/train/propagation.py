@@ -1,21 +1,34 @@
 """Trains the networks that choose among a joint's candidate places and say how sure they are.
 
-python -m posecore.train.propagation SET [SET ...] [--blazepose MODEL] [-o WEIGHTS.npz]
+python -m posecore.train.propagation SET [SET ...] [--puppets MOTIONS STILLS | --blazepose MODEL] [-o WEIGHTS.npz]
 """
 
 import argparse
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from posecore.detect import load_detector
+from posecore.detect.base import sigmoid
 from posecore.propagate.candidates import Estimate
-from posecore.propagate.clues import Choice, gather
-from posecore.propagate.network import layers, softmax
-from posecore.propagate.solve import CHOOSER_MODEL, choose, next_estimate, vote, with_network
-from posecore.train.propagation_examples import Example, draw_examples
-from posecore.train.propagation_fitting import Arrays, backward, descend, new_layers, save_weights
+from posecore.propagate.clues import gather
+from posecore.propagate.network import Choice, layers
+from posecore.propagate.solve import CHOOSER_MODEL, choose, next_estimate, with_network
+from posecore.train.propagation_examples import Example, draw_examples, puppet_examples
+from posecore.train.propagation_fitting import (
+    Arrays,
+    backward,
+    descend,
+    joined,
+    new_layers,
+    new_voter,
+    rows_of,
+    save_weights,
+    vote_slopes,
+)
+from posecore.train.propagation_puppets import Puppets
 
 ROUNDS = 2
 STEPS, BATCH = 5000, 128
@@ -23,27 +36,19 @@ RIGHT = 0.2
 """A joint within this many torsos of its label is right."""
 
 
-def _rows(choice: Choice, rows: np.ndarray | slice, kind: type = np.float32) -> Choice:
-    return Choice(choice.places[rows], choice.clues[rows].astype(kind), choice.context[rows])
-
-
-def _vote_slopes(weights: Arrays, choice: Choice, truth: np.ndarray, tolerance: np.ndarray) -> Arrays:
+def _logit_slopes(errors: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The loss wants the weighted mean near the truth, soon giving up on a miss, and weight on near candidates."""
-    context, votes = vote(weights, choice)
-    shares = softmax(votes[-1][..., 0])
-    errors = (choice.places - truth[:, None]) / tolerance[:, None]
     error = (shares * errors).sum(axis=1, keepdims=True)
     pull = 2 * error / (abs(error) ** 2 + 0.12**2) / (1 + abs(error) ** 2)
     near = shares / (1 + abs(errors / 0.15) ** 2) ** 2
     slope = shares * (pull.conj() * (errors - error)).real + 0.15 * (shares - near / near.sum(axis=1, keepdims=True))
-    slopes, first = backward(weights, "vote", votes, slope[..., None] / len(truth))
-    return slopes | backward(weights, "context", context, first.sum(axis=1))[0] | {"kinds": first.sum(axis=0)}
+    return np.asarray(slope)
 
 
 def fit_round(examples: Sequence[Example], choices: Sequence[Choice], steps: int) -> Arrays:
     """One round's weights, from each example's candidates."""
     rng = np.random.default_rng(0)
-    choice = Choice(*(np.concatenate([getattr(c, name) for c in choices]) for name in ("places", "clues", "context")))
+    choice = joined(choices)
     truth, tolerance, visible = (
         np.concatenate([getattr(example, name) for example in examples]) for name in ("truth", "tolerance", "visible")
     )
@@ -54,23 +59,20 @@ def fit_round(examples: Sequence[Example], choices: Sequence[Choice], steps: int
     def batches(odds: np.ndarray, size: int) -> Iterator[np.ndarray]:
         return iter(rng.choice(len(odds), (steps, size), p=odds / odds.sum()))
 
-    _, kinds, clues = choice.clues.shape
-    weights = new_layers("context", [choice.context.shape[1], 64, 48], rng) | new_layers(
-        "vote", [clues, 48, 24, 1], rng
-    )
-    weights["kinds"] = rng.normal(0, 0.3, (kinds, 48)).astype(np.float32)
+    weights = new_voter(choice, 64, [48, 24], rng)
     # Where all candidates agree there is little to learn.
     contested = batches(
         worth * np.minimum(np.median(abs(choice.places - choice.places[:, :1]), axis=1) + 0.01, 0.12), BATCH
     )
 
-    def vote_slopes(weights: Arrays) -> Arrays:
+    def slopes_at(weights: Arrays) -> Arrays:
         rows = next(contested)
-        return _vote_slopes(weights, _rows(choice, rows), truth[rows], tolerance[rows])
+        errors = (choice.places[rows] - truth[rows, None]) / tolerance[rows, None]
+        return vote_slopes(weights, rows_of(choice, rows), partial(_logit_slopes, errors))
 
-    descend(weights, vote_slopes, steps, rate=4e-3, decay=0.1)
+    descend(weights, slopes_at, steps, rate=4e-3, decay=0.1)
 
-    chosen = [choose(weights, _rows(choice, slice(at, at + 512))) for at in range(0, len(truth), 512)]
+    chosen = [choose(weights, rows_of(choice, slice(at, at + 512))) for at in range(0, len(truth), 512)]
     points, inputs = map(np.concatenate, zip(*chosen, strict=True))
     right = 1 / (1 + (abs(points - truth) / tolerance / RIGHT) ** 8)
     typical = batches(worth, 2 * BATCH)
@@ -78,7 +80,7 @@ def fit_round(examples: Sequence[Example], choices: Sequence[Choice], steps: int
     def doubt_slopes(weights: Arrays) -> Arrays:
         rows = next(typical)
         outputs = layers(weights, "doubt", inputs[rows])
-        slope = 0.5 + 0.5 * np.tanh(outputs[-1] / 2) - right[rows, None]
+        slope = sigmoid(outputs[-1]) - right[rows, None]
         return backward(weights, "doubt", outputs, slope / len(rows))[0]
 
     doubt = new_layers("doubt", [inputs.shape[1], 24, 1], rng)
@@ -87,7 +89,7 @@ def fit_round(examples: Sequence[Example], choices: Sequence[Choice], steps: int
 
 def gather_all(examples: Sequence[Example], estimates: Sequence[Estimate]) -> list[Choice]:
     pairs = zip(examples, estimates, strict=True)
-    return [_rows(gather(example.evidence, estimate), slice(None), np.float16) for example, estimate in pairs]
+    return [rows_of(gather(example.evidence, estimate), slice(None), np.float16) for example, estimate in pairs]
 
 
 def fit_chooser(examples: Sequence[Example], steps: int = STEPS) -> dict[str, Arrays]:
@@ -98,7 +100,7 @@ def fit_chooser(examples: Sequence[Example], steps: int = STEPS) -> dict[str, Ar
         choices = gather_all(examples, estimates)
         rounds[f"round{number}"] = weights = fit_round(examples, choices, steps)
         pairs = zip(examples, choices, strict=True)
-        estimates = [next_estimate(weights, e.evidence.span, _rows(choice, slice(None))) for e, choice in pairs]
+        estimates = [next_estimate(weights, e.evidence.span, rows_of(choice, slice(None))) for e, choice in pairs]
     return rounds
 
 
@@ -109,15 +111,17 @@ def save_chooser(examples: Sequence[Example], path: Path, steps: int = STEPS) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", type=Path, nargs="+", metavar="SET", help="a folder of NAME.mp4 with NAME.json")
-    parser.add_argument(
-        "--blazepose", type=Path, metavar="MODEL", help="train the twin that weighs this network's track"
-    )
+    more = parser.add_mutually_exclusive_group()
+    more.add_argument("--puppets", type=Path, nargs=2, metavar=("MOTIONS", "STILLS"), help="add films made of these")
+    more.add_argument("--blazepose", type=Path, metavar="MODEL", help="train the twin that weighs this network's track")
     parser.add_argument("-o", "--out", type=Path)
     arguments = parser.parse_args()
     if empty := [folder for folder in arguments.sets if not any(folder.glob("*.json"))]:
         parser.error(f"{empty[0]} holds no NAME.json")
     network = load_detector("blazepose", arguments.blazepose) if arguments.blazepose else None
     examples = [example for folder in sorted(arguments.sets) for example in draw_examples(folder, network)]
+    if arguments.puppets:
+        examples += puppet_examples(Puppets(*arguments.puppets))
     save_chooser(examples, arguments.out or (with_network(CHOOSER_MODEL) if network else CHOOSER_MODEL))
 
 

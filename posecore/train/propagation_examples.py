@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from posecore.detect import Detector
@@ -13,24 +14,29 @@ from posecore.propagate import follow_keys
 from posecore.propagate.candidates import Evidence
 from posecore.propagate.span import body_size, build_span
 from posecore.propagate.stage import as_points
+from posecore.train.propagation_puppets import Puppets
 from posecore.video import MemoryClip, open_clip
 
 SPAN_KINDS = {
-    (10, 1, "whole"): 6,
-    (10, 2, "whole"): 3,
-    (6, 2, "whole"): 2,
+    (10, 1, "whole"): 5,
+    (10, 2, "whole"): 2,
+    (6, 2, "whole"): 1.5,
     (20, 1, "whole"): 1,
     (5, 1, "checked"): 5,
-    (3, 1, "checked"): 4,
-    (10, 1, "fixed"): 1.5,
+    (3, 1, "checked"): 3,
+    (10, 1, "fixed"): 1,
     (10, 1, "open"): 4,
+    (10, 2, "open"): 1,
     (10, 1, "partial"): 1,
 }
 """How many spans to draw from a track, by (frames from end to end, playing speed, which joints are given).
 
 `whole`: all on both ends. `checked`: the same, but on one end some are a little off, as accepted joints are.
-`fixed`: also a few between. `open`: none on the last frame. `partial`: a few there.
+`fixed`: also a few between. `open`: none on the last frame, and the first may be accepted. `partial`: a few there.
 """
+ROUGH_SHARE = 0.3
+"""Of the spans, whose labels are made to wander. From them the networks learn to tell a rough labeller's keyframes."""
+PUPPET_SPANS = 600
 
 
 @dataclass(frozen=True)
@@ -58,14 +64,24 @@ def given_points(track: Track, frames: range, kind: str, rng: np.random.Generato
         for row, frame in (0, frames[0] - length), (-2, frames[-1]), (-1, frames[-1] + length):
             if 0 <= frame < len(track):
                 xy[row] = track.xy[frame]
-    if kind == "checked":
-        end = rng.choice([1, -2])
+    if kind == "checked" or (kind == "open" and rng.random() < 0.6):
+        end = rng.choice([1, -2]) if kind == "checked" else 1
         size = np.nan_to_num(torso_sizes(track.skeleton, xy[end]))
-        xy[end, ~few] += 0.04 * size * rng.normal(size=xy[end, ~few].shape)
+        xy[end, ~few] += 0.05 * size * rng.normal(size=xy[end, ~few].shape)
     if kind == "fixed":
         row = int(rng.integers(2, len(frames) - 2))
         xy[row + 1, few] = track.xy[frames[row], few]
     return xy
+
+
+def roughened(track: Track, rng: np.random.Generator) -> Track:
+    """With each joint wandering about its place, and the limbs' ends more than the rest."""
+    jumps = rng.standard_t(4, track.xy.shape)
+    kernel = np.exp(-abs(np.arange(-10, 11)) / rng.uniform(0.7, 4))
+    noise = cv2.filter2D(jumps, -1, kernel[:, None] / np.linalg.norm(kernel))
+    with_bones = np.bincount(np.ravel(track.skeleton.bones).astype(int), minlength=len(track.skeleton))
+    sizes = rng.uniform(0.015, 0.05) * (0.7 + 0.7 / with_bones.clip(1))
+    return replace(track, xy=track.xy + torso_sizes(track.skeleton, track.xy)[:, None, None] * sizes[:, None] * noise)
 
 
 def make_example(
@@ -129,9 +145,20 @@ def draw_examples(folder: Path, network: Detector | None = None) -> Iterator[Exa
                 for start in _brisk_first(track, starts, gap * speed, rng)[: int(count * plenty + rng.random())]:
                     frames = range(start, start + gap * speed + 1, speed)
                     frames = frames[::-1] if kind == "open" and rng.random() < 0.25 else frames
-                    xy = given_points(track, frames, kind, rng)
+                    labels = roughened(track, rng) if rng.random() < ROUGH_SHARE else track
+                    xy = given_points(labels, frames, kind, rng)
                     if track.present[list(frames[1:-1])].any():
                         seen = None if sighted is None else _thinned(sighted, rng)
-                        example = make_example(folder.name, images, track, frames, xy, seen)
+                        example = make_example(folder.name, images, labels, frames, xy, seen)
                         if example.evidence.seen or not network:
                             yield example
+
+
+def puppet_examples(puppets: Puppets, count: int = PUPPET_SPANS) -> Iterator[Example]:
+    """Spans of the same kinds. Their films are not those that the step model learnt from."""
+    rng, kinds = np.random.default_rng(1), [(gap, kind) for gap, speed, kind in SPAN_KINDS if speed == 1]
+    odds = np.array([SPAN_KINDS[gap, 1, kind] * gap for gap, kind in kinds])
+    for gap, kind in (kinds[n] for n in rng.choice(len(kinds), count, p=odds / odds.sum())):
+        (images, track), frames = puppets.film(gap + 1, rng), range(gap + 1)
+        labels = roughened(track, rng) if rng.random() < ROUGH_SHARE else track
+        yield make_example("puppets", images, labels, frames, given_points(labels, frames, kind, rng))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from posecore.files import replacing
-from posecore.propagate.network import Weights
+from posecore.propagate.network import Choice, Weights, vote
 
 Arrays = dict[str, np.ndarray]
 
@@ -33,6 +33,29 @@ def backward(weights: Weights, name: str, outputs: list[np.ndarray], slope: np.n
             slope = np.dot(slope, weights[f"{name}{n}"].T)
             slope *= inputs > 0
     return slopes, slope.reshape(outputs[1].shape)
+
+
+def rows_of(choice: Choice, rows: np.ndarray | slice, kind: type = np.float32) -> Choice:
+    return Choice(choice.places[rows], choice.clues[rows].astype(kind), choice.context[rows])
+
+
+def joined(choices: Sequence[Choice]) -> Choice:
+    return Choice(*(np.concatenate([getattr(one, name) for one in choices]) for name in ("places", "clues", "context")))
+
+
+def new_voter(choice: Choice, context: int, hidden: Sequence[int], rng: np.random.Generator) -> Arrays:
+    """Starting weights for `vote`, with the sizes of the context's hidden layer and of the candidates'."""
+    _, kinds, clues = choice.clues.shape
+    weights = new_layers("context", [choice.context.shape[1], context, hidden[0]], rng)
+    weights |= new_layers("vote", [clues, *hidden, 1], rng)
+    return weights | {"kinds": rng.normal(0, 0.3, (kinds, hidden[0])).astype(np.float32)}
+
+
+def vote_slopes(weights: Weights, choice: Choice, logit_slopes: Callable[[np.ndarray], np.ndarray]) -> Arrays:
+    """The slopes of a loss's mean over the rows, given how its slopes at the logits follow from the shares."""
+    shares, context, votes = vote(weights, choice)
+    slopes, first = backward(weights, "vote", votes, logit_slopes(shares)[..., None] / len(shares))
+    return slopes | backward(weights, "context", context, first.sum(axis=1))[0] | {"kinds": first.sum(axis=0)}
 
 
 def descend(weights: Arrays, slopes_at: Callable[[Arrays], Arrays], steps: int, rate: float, decay: float) -> Arrays:

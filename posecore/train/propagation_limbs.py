@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from posecore.detect.base import sigmoid
 from posecore.features.view import cut_out
 from posecore.formats.coco import read_coco
 from posecore.poses import torso_sizes
@@ -88,7 +89,7 @@ def fit_limbs(sets: Sequence[Path], steps: int = 64000) -> Arrays:
     def slopes_at(weights: Arrays) -> Arrays:
         rows = rng.integers(len(inputs), size=BATCH)
         outputs, targets = layers(weights, "layer", inputs[rows] / np.float32(INPUT_STEPS)), wanted[rows]
-        slope = (0.5 + 0.5 * np.tanh(outputs[-1] / 2) - targets / np.float32(100)) * (targets >= 0)
+        slope = (sigmoid(outputs[-1]) - targets / np.float32(100)) * (targets >= 0)
         return backward(weights, "layer", outputs, slope / BATCH)[0]
 
     weights = new_layers("layer", [inputs.shape[1], 96, 64, wanted.shape[1]], rng)

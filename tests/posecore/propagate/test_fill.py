@@ -214,3 +214,11 @@ def test_points_never_move_and_a_piece_or_an_edit_agrees_with_the_whole(edits, s
     frame, joints, _ = edits[-1]
     fresh = np.setdiff1d(range(_FRAMES), stale_frames(keys, frame, gone, removed=list(joints)))
     assert np.array_equal(propagate_track(clip, old_keys, gone=old_gone).xy[fresh], whole.xy[fresh], equal_nan=True)
+
+
+def test_rough_keyframes_lower_the_chances_between_them():
+    clip, truth = sample(70, 81)
+    exact = keys_on(truth, [0, 10])
+    rough = replace(exact, xy=exact.xy + np.random.default_rng(0).normal(0, 7, exact.xy.shape))
+    calm, wary = (1 - propagate_track(clip, keys).score[5].mean() for keys in (exact, rough))
+    assert wary > 3 * calm
