@@ -22,3 +22,12 @@ def test_a_tree_of_videos_is_added_and_a_bad_one_is_named(tmp_path, link):
     assert [(clip["name"], clip["stride"]) for clip in listed["clips"]] == [("b.mp4", 2)]
     assert [job["kind"] for job in listed["jobs"]] == ["track"]
     assert any(project.folder.glob("media/*/source")) != link
+
+
+def test_hidden_folders_of_a_tree_are_passed_over_but_the_tree_may_be_one(tmp_path):
+    (hidden := tmp_path / ".videos" / ".Trash").mkdir(parents=True)
+    write_video(hidden / "binned.mp4", 5)
+    write_video(hidden.parent / "kept.mp4", 5)
+    assert CliRunner().invoke(main, ["add", str(tmp_path / "made"), str(hidden.parent)]).exit_code == 0
+    with Project(tmp_path / "made") as project:
+        assert [clip["name"] for clip in Api(project).get("/project")["clips"]] == ["kept.mp4"]

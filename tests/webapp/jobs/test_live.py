@@ -134,3 +134,11 @@ def test_an_announced_edit_is_propagated_alike_from_frames_read_ahead(project, s
     (propagator := Propagator(project)).prepare(sample.person, 10)
     monkeypatch.delattr(VideoFile, "_decode")
     np.testing.assert_array_equal(after_a_fix(propagator), unannounced)
+
+
+def test_a_deleted_person_is_not_propagated_until_they_are_back(project, clip):
+    clip.label(0, {WRIST: (5, 5)})
+    clip.edit("delete_person", person=clip.person)
+    assert live._most_urgent(project) is None
+    clip.edit("undo")
+    assert live._most_urgent(project).id == clip.person
