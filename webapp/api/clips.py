@@ -18,7 +18,7 @@ from webapp.store.inputs import Limit, Number
 from webapp.store.listing import census, find_clips, last_edited, neighbours
 from webapp.store.models import detectable
 from webapp.store.runs import LAYERS, frames_of, runs_of
-from webapp.store.skeleton_editing import Definition, save_skeleton
+from webapp.store.skeleton_editing import Definition, finish_changes, save_skeleton
 from webapp.store.skeletons import all_skeletons
 from webapp.store.tables import BLOCK, ClipRow, Person, Summary
 from webapp.store.team_tables import Assignment
@@ -104,7 +104,9 @@ def clip_neighbours(clip_id: int) -> dict[str, Any]:
 def define_skeleton(body: Definition) -> dict[str, Any]:
     """Define a skeleton, or change one for all the clips that use it."""
     with services().project.write() as session:
-        return skeleton_shape(save_skeleton(session, body))
+        shape = skeleton_shape(save_skeleton(session, body))
+    finish_changes(services().project)
+    return shape
 
 
 @blueprint.get("/clips/<int:clip_id>")

@@ -74,7 +74,9 @@ def _permitted(operation: Operation, session: Session, clip: ClipRow) -> log.Dra
     if caller().can("reviewer"):
         return draft
     if operation.type == "set_clip":
-        raise InputError(f"{clip.name}: only a reviewer may rename, trim or delete it, or change its stride")
+        raise InputError(
+            f"{clip.name}: only a reviewer may rename, trim or delete it, or change its stride or skeleton"
+        )
     return replace(draft, changes=[change for change in draft.changes if change["what"] != "clip"])
 
 

@@ -22,6 +22,7 @@ from webapp.serving.listening import http_server
 from webapp.store import jobs
 from webapp.store.long_edits import take_back_unfinished
 from webapp.store.project import Project
+from webapp.store.skeleton_editing import finish_changes
 from webapp.team.exposure import Exposure
 from webapp.turnstile import Turnstile
 
@@ -50,6 +51,7 @@ def serve(
     ):
         _sweep(project)
         take_back_unfinished(project)
+        finish_changes(project)
         supervisor = Supervisor(project, scheduler)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page's burst of requests is no cause to warn
         app = create_app(project, supervisor.wake, exposure)

@@ -12,8 +12,12 @@ from webapp.store import summaries
 from webapp.store.inputs import MAX_JOINTS, Name, Number, Pair, Strict
 from webapp.store.joint_book import put_on_skeleton
 from webapp.store.layers import mark_stale
+from webapp.store.project import Project
 from webapp.store.skeletons import all_skeletons, skeleton_named
-from webapp.store.tables import ClipRow, Person, SkeletonRow
+from webapp.store.tables import ClipRow, Person, SettingRow, SkeletonRow
+
+_UNFINISHED = "skeleton.unfinished"
+"""The setting that lists the people whom `finish_changes` has yet to reach. It outlives a crash."""
 
 
 class Joint(Strict):
@@ -29,7 +33,10 @@ class Definition(Strict):
 
 
 def save_skeleton(session: Session, definition: Definition) -> SkeletonRow:
-    """No label is touched: labels name joints by id, and a removed joint gets its id back when its name returns."""
+    """No label is touched: labels name joints by id, and a removed joint gets its id back when its name returns.
+
+    If it replaces one, call `finish_changes` once it is committed.
+    """
     _check(session, definition)
     row = skeleton_named(session, definition.replaces) if definition.replaces else SkeletonRow(joints=[], retired=[])
     known = dict([*row.retired, *row.joints])
@@ -47,10 +54,33 @@ def save_skeleton(session: Session, definition: Definition) -> SkeletonRow:
     session.flush()
     for clip in session.scalars(select(ClipRow).filter_by(skeleton_id=row.id)).all():
         put_on_skeleton(session, clip, row)
-    for person in session.scalars(select(Person).join(ClipRow).where(ClipRow.skeleton_id == row.id)).all():
-        mark_stale(session, person)
-        summaries.refresh(session, person, range(person.clip.frames))
+    people = session.scalars(select(Person).join(ClipRow).where(ClipRow.skeleton_id == row.id)).all()
+    for person in people:
+        person.inputs += 1  # a propagation that is under way has the old joints
+    if people:
+        waiting = session.get(SettingRow, _UNFINISHED)
+        ids = {person.id for person in people}.union(waiting.value["people"] if waiting else ())
+        session.merge(SettingRow(name=_UNFINISHED, value={"people": sorted(ids)}))
     return row
+
+
+def finish_changes(project: Project) -> None:
+    """Bring the timelines and counts of changed skeletons up to date, a person a turn, so that edits get through."""
+    with project.read() as session:
+        waiting = session.get(SettingRow, _UNFINISHED)
+    while waiting:
+        with project.write() as session:
+            if (waiting := session.get(SettingRow, _UNFINISHED)) is None:
+                return
+            *rest, last = waiting.value["people"]
+            if person := session.get(Person, last):
+                mark_stale(session, person)
+                summaries.refresh(session, person, range(person.clip.frames))
+            waiting.value = {"people": rest}
+            if not rest:
+                session.delete(waiting)
+                return
+        project.give_way()
 
 
 def _check(session: Session, definition: Definition) -> None:

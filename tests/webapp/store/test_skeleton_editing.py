@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.webapp.making import WRIST, flat_track
+from webapp.store import skeleton_editing
 
 
 def change(clip, joints):
@@ -54,3 +55,22 @@ def test_a_bad_skeleton_is_refused(api, definition, message):
     good = {"name": "dog", "joints": [{"name": "nose"}, {"name": "tail"}]}
     assert message in api.refusal("/skeletons", **good | definition)
     assert api.get("/project") == before
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_its_clips_are_recounted_in_turns_and_also_after_a_kill(project, clip, sample, monkeypatch, killed):
+    def between():
+        seen.append([each.state()["reviewed"] for each in (clip, sample)])
+        sample.label(1, {WRIST: (9, 9)})
+        assert not killed
+
+    for each in clip, sample:
+        each.label_from(flat_track(5), [0])
+    seen, joints = [], [*clip.state()["body"]["joints"], {"name": "ball"}]
+    monkeypatch.setattr(project, "give_way", between)
+    answer = clip.api.client.post("/api/skeletons", json={"name": "body14", "replaces": "body14", "joints": joints})
+    assert answer.status_code == (500 if killed else 200) and sorted(seen[0]) == [0, 1]
+    monkeypatch.setattr(project, "give_way", lambda: None)
+    if killed:
+        skeleton_editing.finish_changes(project)
+    assert clip.state()["reviewed"] == sample.state()["reviewed"] == 0 and sample.shown().x[1, WRIST] == 9
