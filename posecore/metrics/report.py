@@ -100,8 +100,8 @@ class _Points:
             points=len(self.iou),
             pck=100 * float(np.mean(pck <= PCK_TORSOS)) if pck.size else None,
             mean_iou=float(self.iou.mean()),
-            ap=min(float(shares @ (self.iou > AP_OVERLAP)), 1),
-            ap_area=min(float(shares @ self.iou), 1),  # the exact area under the curve of steps
+            ap=min(float(shares @ (self.iou > AP_OVERLAP)), 1.0),
+            ap_area=min(float(shares @ self.iou), 1.0),  # the exact area under the curve of steps
             pcp=100 * float(np.mean(pcp <= PCP_TAU / 100)) if pcp.size else None,
             pcp_area=100 * float(np.mean(1 - np.minimum(100 * pcp / PCP_TAUS[-1], 1))) if pcp.size else None,
         )

@@ -20,6 +20,7 @@ def test_a_large_project_shows_progress_while_it_is_scored(page, api, sample, tr
     expect(page.get_by_role("progressbar", name="Scoring the project")).to_be_visible()
     api.work("report")
     expect(page.get_by_role("region", name="Summary").locator("tbody th")).to_have_text(["tracked"])
+    assert "?job=" in page.get_by_title("Download summary.csv").get_attribute("href")
 
 
 def test_layers_share_a_plot_and_a_bad_frame_opens(page, api, sample, tracked, truth):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from apiflask import APIBlueprint, abort
 from flask import Response, render_template, send_file
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, TypeAdapter
 from sqlalchemy.orm import Session
 
 from posecore.errors import InputError
@@ -15,7 +15,7 @@ from webapp.context import load_clip, services
 from webapp.store import jobs
 from webapp.store.clips import all_clips
 from webapp.store.inputs import Number
-from webapp.store.tables import ClipRow
+from webapp.store.tables import ClipRow, Job
 from webapp.team.callers import require
 from webapp.team.roles import allow
 
@@ -38,6 +38,10 @@ class Scope(BaseModel):
 
     def clips(self, session: Session) -> Sequence[ClipRow]:
         return [clip] if (clip := self.one_clip(session)) else all_clips(session)
+
+
+class Download(Scope):
+    job: Number | None = Field(None, description="A report job, whose result is used for as long as it is kept.")
 
 
 def _scores(scope: Scope) -> "ProjectScores":
@@ -95,14 +99,17 @@ def hold_out(body: Scope) -> Answer:
 
 @blueprint.get("/scores/<name>")
 @allow("labeller")
-@blueprint.input(Scope, location="query", arg_name="query")
-def download(name: str, query: Scope) -> Response:
+@blueprint.input(Download, location="query", arg_name="query")
+def download(name: str, query: Download) -> Response:
     """A table or plot of the report, such as `summary.csv`, `report.json`, `ap.svg` or `pcp.png`."""
-    from posecore.metrics import REPORT_FILES, report_file
+    from posecore.metrics import REPORT_FILES, Report, report_file
 
     if name not in REPORT_FILES:
         abort(404, f"A report has only these files: {', '.join(REPORT_FILES)}")
-    found = _scores(query).report
+    with services().project.read() as session:
+        job = session.get(Job, query.job) if query.job and query.one_clip(session) is None else None
+        result = job.result if job and job.kind == "report" else None
+    found = TypeAdapter(Report).validate_python(result) if result else _scores(query).report
     if found.message:
         raise InputError(found.message)
     return send_file(io.BytesIO(report_file(found, name)), as_attachment=True, download_name=name)

@@ -4,7 +4,7 @@ import { get, post, send } from "../common/api.js";
 import "../common/dialog.js";
 import { button, byId, h, patch } from "../common/dom.js";
 import { activeLine, finished } from "../common/jobs.js";
-import { sections } from "./sections.js";
+import { sections, source } from "./sections.js";
 
 /** @import {Job} from "../common/types.js" */
 /** @import {Report} from "./types.js" */
@@ -45,9 +45,12 @@ function unscored(report) {
 
 /** A large project is scored by a job, which shows progress. @returns {Promise<Report>} */
 async function fetchReport() {
+  source.delete("job");
   if (scope.clip || (await get("/project", { limit: 0 })).counts.kept <= CLIPS_AT_ONCE) return get("/scores", scope);
   const show = (/** @type {Job} */ now) => page.replaceChildren(h("section", { class: "card" }, activeLine(now)));
-  return /** @type {Report} */ ((await finished(await post("/scores/report"), show)).result);
+  const job = await finished(await post("/scores/report"), show);
+  source.set("job", String(job.id));
+  return /** @type {Report} */ (job.result);
 }
 
 async function load() {

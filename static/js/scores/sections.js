@@ -10,6 +10,9 @@ import { barChart, lineChart } from "./chart.js";
 const WORST_FRAMES = 10;
 const MOST_POINTS = 200;
 
+/** The query of the downloads: the clip, or the job whose report is on screen. */
+export const source = new URLSearchParams(location.search);
+
 /** @param {number | null | undefined} value @param {number} digits */
 const figure = (value, digits) => value?.toFixed(digits) ?? "–";
 
@@ -18,7 +21,7 @@ const key = (layer) => h("span", { class: `key layer-${layer}` }, layer);
 
 /** @param {string[]} files */
 const downloads = (...files) => files.map((file) => {
-  const link = { class: "button quiet muted", href: `/api/scores/${file}${location.search}`, download: "" };
+  const link = { class: "button quiet muted", href: `/api/scores/${file}?${source}`, download: "" };
   return h("a", { ...link, title: `Download ${file}` }, file.split(".")[1].toUpperCase());
 });
 

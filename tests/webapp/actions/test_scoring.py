@@ -4,6 +4,7 @@ import io
 import numpy as np
 import pytest
 
+from posecore.metrics import REPORT_FILES
 from posecore.progress import no_progress
 from tests.webapp.making import WRIST, flat_track
 from webapp.jobs import holding_out
@@ -206,3 +207,15 @@ def test_the_projects_report_can_be_had_as_a_job(api, clip):
     report = api.finish(api.post("/scores/report"))["result"]
     assert report == api.get("/scores") and report["labelled_points"] and report["job"] == holding_out
     assert api.get("/project")["jobs"] == [holding_out]
+
+
+def test_a_report_jobs_files_are_those_of_its_result_and_are_not_scored_again(api, clip):
+    clip.put_layer("tracked", flat_track(21))
+    clip.label_from(flat_track(20), (0, 10, 20))
+    job = api.finish(api.post("/scores/report"))
+    names = [*(name for name in REPORT_FILES if name.endswith((".csv", ".json"))), "frames.png"]
+    then = [api.client.get(f"/api/scores/{name}").data for name in names]
+    clip.label_from(flat_track(40), [30])
+    assert [api.client.get(f"/api/scores/{name}?job={job['id']}").data for name in names] == then
+    now = api.client.get("/api/scores/summary.csv").data
+    assert now not in then and api.client.get("/api/scores/summary.csv?job=999").data == now
