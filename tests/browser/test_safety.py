@@ -168,9 +168,11 @@ def test_an_edit_that_the_server_keeps_failing_on_is_set_aside_and_sent_later(ed
     assert shift() == [1, 1]
     page.unroute("**/edits")
     page.reload()
+    editor.click("Set aside…")
     with page.expect_download() as copy:
         editor.click("Save a copy")
     (body,) = json.loads(copy.value.path().read_text())
+    editor.click("Set aside…")
     editor.click("Send again")
     expect(page.get_by_role("alert")).to_contain_text("changed the same joints")
     assert shift() == [1, 1] and sample.api.post(f"{sample.path}/edits", **body)["edit"] == sample.history()[0]
@@ -191,6 +193,7 @@ def test_an_undo_behind_an_edit_that_is_set_aside_takes_back_no_other(editor, sh
     held[0].fulfill(status=500, json={"message": "It broke"})
     editor.click("Set it aside")
     page.unroute("**/edits")
+    editor.click("Set aside…")
     editor.click("Discard…")
     page.get_by_role("dialog").get_by_role("button", name="Discard").click()
     editor.settle()

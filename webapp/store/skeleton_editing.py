@@ -59,8 +59,8 @@ def save_skeleton(session: Session, definition: Definition) -> SkeletonRow:
         person.inputs += 1  # a propagation that is under way has the old joints
     if people:
         waiting = session.get(SettingRow, _UNFINISHED)
-        ids = {person.id for person in people}.union(waiting.value["people"] if waiting else ())
-        session.merge(SettingRow(name=_UNFINISHED, value={"people": sorted(ids)}))
+        due = {person.id for person in people}.union(waiting.value["people"] if waiting else ())
+        session.merge(SettingRow(name=_UNFINISHED, value={"people": sorted(due)}))
     return row
 
 

@@ -22,6 +22,7 @@ import { outbox, save, saved } from "../state/saving.js";
 import { chosenPerson, isPicking, setView, view } from "../state/view.js";
 import { commandButton, commandIcon, divider, keyCap } from "./controls.js";
 import { assignmentBar } from "./team.js";
+import { asideButton } from "./unsaved.js";
 
 function savedIndicator() {
   const waiting = outbox.waiting.length;
@@ -54,6 +55,7 @@ export function header() {
   ]);
   return [
     savedIndicator(),
+    asideButton(),
     spacer(),
     h("span", { id: "done", class: "row muted" }, keyframesBar(clip), keyframesDone(clip)),
     divider(),

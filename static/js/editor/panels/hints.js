@@ -22,7 +22,7 @@ import {
   absence, chosenPerson, isPicking, isReadOnly, isStale, isTrimmedOff, options, setView, view,
 } from "../state/view.js";
 import { commandButton, keyCap } from "./controls.js";
-import { editsAside, stuckEdit } from "./unsaved.js";
+import { stuckEdit } from "./unsaved.js";
 
 /** @import {Child} from "../../common/dom.js" */
 /** @import {Person} from "../state/clip.js" */
@@ -158,7 +158,7 @@ export function notices() {
       button("Keep theirs", () => settleConflicts(false))),
     clip.deleted && notice("This clip is in the bin.",
       can("reviewer") && button("Bring back", () => save({ type: "set_clip", deleted: false }))),
-    ...[stuckEdit(), editsAside()].map((parts) => parts && notice(...parts)),
+    outbox.stuck && notice(...stuckEdit(outbox.stuck)),
     away && !outbox.stuck && (behind || away !== LOGGED_OUT) // which has a banner of its own
       && notice(`${away}. Your edits are kept in this browser, and are sent as soon as they can be.`,
         behind && ` The picture is still frame ${view.frame}.`),

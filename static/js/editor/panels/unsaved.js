@@ -1,20 +1,22 @@
-/** What the notices say of edits that the server does not take, and the ways on. */
+/** Edits that the server does not take, and the ways on. */
 
-import { openDialog } from "../../common/dialog.js";
+import { openDialog, openPopover } from "../../common/dialog.js";
 import { button, h, saveCopy } from "../../common/dom.js";
 import { count, frameSpan } from "../../common/format.js";
 import { outbox, setAside } from "../state/saving.js";
 
-/** @param {import("../../common/outbox.js").Entry} entry */
+/** @import {Entry} from "../../common/outbox.js" */
+
+/** @param {Entry} entry */
 function described({ operation: { type, frame, first = frame, last = frame } }) {
   return `“${type.replace("_", " ")}”${first === undefined ? "" : ` on ${frameSpan(first, last)}`}`;
 }
 
 const copyButton = () => button("Save a copy", () => saveCopy(outbox.copy()));
 
-export function stuckEdit() {
-  const { stuck, waiting, trouble } = outbox;
-  if (!stuck) return null;
+/** @param {Entry} stuck */
+export function stuckEdit(stuck) {
+  const { waiting, trouble } = outbox;
   const behind = waiting.length - 1;
   return [
     h("span", {}, h("b", { class: "bad" }, "Not saved. "),
@@ -26,9 +28,12 @@ export function stuckEdit() {
   ];
 }
 
-export function editsAside() {
+/** In the header, as a notice would cover the picture while the work goes on. */
+export const asideButton = () => outbox.aside.length > 0 && button("Set aside…", openAside, { class: "tight" });
+
+/** @param {Event} event */
+function openAside(event) {
   const { aside } = outbox;
-  if (!aside.length) return null;
   const edits = aside.length === 1 ? `your edit ${described(aside[0])}` : count(aside.length, "edit");
   const discard = () => openDialog({
     title: "Discard what was set aside?",
@@ -37,10 +42,10 @@ export function editsAside() {
     danger: true,
     submit: () => outbox.discardAside(),
   });
-  return [
-    h("span", {}, `Set aside in this browser: ${edits}.`),
+  const actions = h("div", { class: "row", onclick: () => popover.hidePopover() },
     button("Send again", () => outbox.sendAside()),
     copyButton(),
-    button("Discard…", discard),
-  ];
+    button("Discard…", discard));
+  const popover = openPopover(event, h("div", { class: "stack set-aside" },
+    h("p", {}, `Set aside in this browser: ${edits}.`), actions));
 }
