@@ -21,6 +21,8 @@ class Suggestion:
     """How many wrong joints fixing it is expected to remove, here and on the frames around."""
     joints: tuple[int, ...]
     """Its doubtful joints, the least sure first."""
+    rate: float
+    """The gain for each unit of work: one to open the frame, and one for each drag that it should need."""
 
 
 def _doubt(poses: Poses) -> np.ndarray:
@@ -38,7 +40,7 @@ def expected_wrong(poses: Poses) -> float:
 
 
 def review_queue(track: Track, limit: int = 20) -> list[Suggestion]:
-    """The frames whose fixes would help most, best first. `track` holds current values, a person's with score 1.
+    """The frames whose fixes repay their work best, in order. `track` holds current values, a person's with score 1.
 
     A fix changes the frames around it, so no two suggestions are close together in one span.
     """
@@ -53,12 +55,12 @@ def review_queue(track: Track, limit: int = 20) -> list[Suggestion]:
             open_so_far = open_so_far & (beside > 0)  # a fix does not reach past a person's point
             # A neighbour is mended only if the joint is wrong on both frames.
             gains = gains + _HELP[reach + distance] * (np.minimum(beside, doubt) * open_so_far).sum(axis=1)
-    span = np.cumsum(~doubt.any(axis=1))
+    rates, span = gains / (1 + doubt.sum(axis=1)), np.cumsum(~doubt.any(axis=1))
     queue: list[Suggestion] = []
-    while len(queue) < limit and gains.any():
-        frame = int(gains.argmax())
+    while len(queue) < limit and rates.any():
+        frame = int(rates.argmax())
         joints = [int(j) for j in np.argsort(-doubt[frame], kind="stable") if doubt[frame, j] > 1 - DOUBTFUL]
-        queue.append(Suggestion(frame, float(gains[frame]), tuple(joints)))
+        queue.append(Suggestion(frame, float(gains[frame]), tuple(joints), float(rates[frame])))
         near = slice(max(frame - 2 * reach, 0), frame + 2 * reach + 1)
-        gains[near] *= span[near] != span[frame]
+        rates[near] *= span[near] != span[frame]
     return queue

@@ -35,11 +35,11 @@ def suggestions(session: Session, among: ColumnElement[bool], limit: int) -> lis
             inner = frames_of(range(first, last + 1), person.clip.frames)
             frames = range(max(inner.start - _MARGIN, 0), min(inner.stop + _MARGIN, person.clip.frames))
             found += [
-                _entry(person, frames[item.frame], item.joints) | {"gain": round(item.gain, 2)}
+                (item.rate, _entry(person, frames[item.frame], item.joints) | {"gain": round(item.gain, 2)})
                 for item in review_queue(current_values(session, person, frames).poses, limit)
                 if item.gain >= _WORTH_A_LOOK
             ]
-    return sorted(found, key=lambda entry: -entry["gain"])[:limit]
+    return [entry for _, entry in sorted(found, key=lambda pair: -pair[0])[:limit]]
 
 
 def slips(session: Session, clips: Sequence[ClipRow], known: KnownSlips) -> list[dict[str, Any]]:

@@ -27,6 +27,12 @@ def test_the_middle_of_a_doubtful_stretch_comes_before_a_lone_worse_frame(track)
     assert first.gain > second.gain > 1
 
 
+def test_a_few_drags_that_mend_a_stretch_come_before_many_that_mend_one_frame(track):
+    track.score[4], track.score[21:30, 3] = 0, 0.1
+    first, second, *_ = review_queue(track)
+    assert (first.frame, second.frame) == (25, 4) and first.gain < second.gain
+
+
 def test_a_span_is_offered_once_and_a_keyframe_never(track):
     assert sorted(item.frame for item in review_queue(track)) == [5, 15, 25, 35]
     assert len(review_queue(track, limit=2)) == 2
