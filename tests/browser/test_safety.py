@@ -198,3 +198,17 @@ def test_an_undo_behind_an_edit_that_is_set_aside_takes_back_no_other(editor, sh
     page.get_by_role("dialog").get_by_role("button", name="Discard").click()
     editor.settle()
     assert shift() == [1, 0]
+
+
+def test_a_tab_on_the_old_skeleton_loses_no_click_and_follows_the_switch(editor, sample, tracked):
+    held, neck = [], tracked.skeleton.index("neck")
+    editor.page.route("**/edits", lambda route: held.append(route), times=1)
+    editor.choose_joint("neck")
+    editor.press("l", "Escape")
+    nudge(editor, "k")
+    sample.edit("set_clip", skeleton="coco17")
+    expect(editor.page.locator(".joints")).to_contain_text("left eye")
+    expect(editor.page.locator(".joints")).to_contain_text("right wristplaced")
+    editor.settle()
+    sample.edit("set_clip", skeleton="body14")
+    assert (sample.shown().xy - tracked.xy)[0, [neck, WRIST]].round().tolist() == [[1, 0], [0, 1]]
