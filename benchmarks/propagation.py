@@ -232,8 +232,8 @@ def speed(shared: Path, network: Aimed | None) -> None:
 
 def retrain(shared: Path, network: Aimed | None) -> None:
     examples = [example for group in TRAINING_SETS for example in draw_examples(shared / "clips" / group, network)]
-    if not network:
-        examples += puppet_examples(Puppets(shared / "penn_motion.npz", shared / "stills/lsp_train.json"))
+    puppets = Puppets(shared / "penn_motion.npz", shared / "stills/lsp_train.json")
+    examples += puppet_examples(puppets, sighted=network is not None)
     for path, left_out in {CHOOSER_MODEL: set(), **FOLDS}.items():
         path = with_network(path) if network else path
         save_chooser([example for example in examples if example.group not in left_out], path)

@@ -1,6 +1,6 @@
 """Trains the networks that choose among a joint's candidate places and say how sure they are.
 
-python -m posecore.train.propagation SET [SET ...] [--puppets MOTIONS STILLS | --blazepose MODEL] [-o WEIGHTS.npz]
+python -m posecore.train.propagation SET [SET ...] [--puppets MOTIONS STILLS] [--blazepose MODEL] [-o WEIGHTS.npz]
 """
 
 import argparse
@@ -111,9 +111,10 @@ def save_chooser(examples: Sequence[Example], path: Path, steps: int = STEPS) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", type=Path, nargs="+", metavar="SET", help="a folder of NAME.mp4 with NAME.json")
-    more = parser.add_mutually_exclusive_group()
-    more.add_argument("--puppets", type=Path, nargs=2, metavar=("MOTIONS", "STILLS"), help="add films made of these")
-    more.add_argument("--blazepose", type=Path, metavar="MODEL", help="train the twin that weighs this network's track")
+    parser.add_argument("--puppets", type=Path, nargs=2, metavar=("MOTIONS", "STILLS"), help="add films made of these")
+    parser.add_argument(
+        "--blazepose", type=Path, metavar="MODEL", help="train the twin that weighs this network's track"
+    )
     parser.add_argument("-o", "--out", type=Path)
     arguments = parser.parse_args()
     if empty := [folder for folder in arguments.sets if not any(folder.glob("*.json"))]:
@@ -121,7 +122,7 @@ def main() -> None:
     network = load_detector("blazepose", arguments.blazepose) if arguments.blazepose else None
     examples = [example for folder in sorted(arguments.sets) for example in draw_examples(folder, network)]
     if arguments.puppets:
-        examples += puppet_examples(Puppets(*arguments.puppets))
+        examples += puppet_examples(Puppets(*arguments.puppets), sighted=network is not None)
     save_chooser(examples, arguments.out or (with_network(CHOOSER_MODEL) if network else CHOOSER_MODEL))
 
 

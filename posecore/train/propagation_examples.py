@@ -74,13 +74,13 @@ def given_points(track: Track, frames: range, kind: str, rng: np.random.Generato
     return xy
 
 
-def roughened(track: Track, rng: np.random.Generator) -> Track:
+def roughened(track: Track, rng: np.random.Generator, most: float = 0.05) -> Track:
     """With each joint wandering about its place, and the limbs' ends more than the rest."""
     jumps = rng.standard_t(4, track.xy.shape)
     kernel = np.exp(-abs(np.arange(-10, 11)) / rng.uniform(0.7, 4))
     noise = cv2.filter2D(jumps, -1, kernel[:, None] / np.linalg.norm(kernel))
     with_bones = np.bincount(np.ravel(track.skeleton.bones).astype(int), minlength=len(track.skeleton))
-    sizes = rng.uniform(0.015, 0.05) * (0.7 + 0.7 / with_bones.clip(1))
+    sizes = rng.uniform(0.015, most) * (0.7 + 0.7 / with_bones.clip(1))
     return replace(track, xy=track.xy + torso_sizes(track.skeleton, track.xy)[:, None, None] * sizes[:, None] * noise)
 
 
@@ -128,7 +128,8 @@ def _thinned(sighted: Track, rng: np.random.Generator) -> Track:
 def draw_examples(folder: Path, network: Detector | None = None) -> Iterator[Example]:
     """Spans from every NAME.mp4 with a NAME.json in the folder, whose name is their group's.
 
-    With a pose network, they have its evidence, and those on which it would not be heeded are left out.
+    With a pose network, they have its evidence, and those on which it would not be heeded are left out. No labels are
+    then made rough, as that would teach trusting the network over the labeller.
     """
     rng, paths = np.random.default_rng(0), sorted(folder.glob("*.json"))
     for number, path in enumerate(paths):
@@ -145,7 +146,7 @@ def draw_examples(folder: Path, network: Detector | None = None) -> Iterator[Exa
                 for start in _brisk_first(track, starts, gap * speed, rng)[: int(count * plenty + rng.random())]:
                     frames = range(start, start + gap * speed + 1, speed)
                     frames = frames[::-1] if kind == "open" and rng.random() < 0.25 else frames
-                    labels = roughened(track, rng) if rng.random() < ROUGH_SHARE else track
+                    labels = roughened(track, rng) if rng.random() < ROUGH_SHARE and not network else track
                     xy = given_points(labels, frames, kind, rng)
                     if track.present[list(frames[1:-1])].any():
                         seen = None if sighted is None else _thinned(sighted, rng)
@@ -154,11 +155,28 @@ def draw_examples(folder: Path, network: Detector | None = None) -> Iterator[Exa
                             yield example
 
 
-def puppet_examples(puppets: Puppets, count: int = PUPPET_SPANS) -> Iterator[Example]:
-    """Spans of the same kinds. Their films are not those that the step model learnt from."""
+def _as_if_sighted(track: Track, rng: np.random.Generator) -> Track:
+    """What a pose network might see: it is steadily off, wanders, and for a while loses joints or sides."""
+    joints, size = len(track.skeleton), torso_sizes(track.skeleton, track.xy)[:, None, None]
+    xy = roughened(track, rng, most=0.08).xy + size * rng.normal(0, 0.06, (joints, 2))
+    start, stop = np.sort(rng.integers(len(track) + 1, size=(2, joints)), axis=0)
+    during = (np.arange(len(track))[:, None] >= start) & (np.arange(len(track))[:, None] < stop)
+    xy += size * (during & (rng.random(joints) < 0.2))[..., None] * rng.normal(0, 0.3, (joints, 2))
+    off = np.nan_to_num(np.linalg.norm((xy - track.xy) / size, axis=-1))
+    chance = rng.uniform(0.6, 0.98) / (1 + (off * rng.uniform(0, 3, joints)) ** 2)
+    if rng.random() < 0.15:
+        xy[during[:, 0]] = xy[during[:, 0]][:, track.skeleton.mirror_order]
+    return _thinned(replace(track, xy=xy, score=chance), rng)
+
+
+def puppet_examples(puppets: Puppets, count: int = PUPPET_SPANS, *, sighted: bool = False) -> Iterator[Example]:
+    """Spans of the same kinds, from other films than the step model's. If `sighted`, with a made-up network's track."""
     rng, kinds = np.random.default_rng(1), [(gap, kind) for gap, speed, kind in SPAN_KINDS if speed == 1]
     odds = np.array([SPAN_KINDS[gap, 1, kind] * gap for gap, kind in kinds])
     for gap, kind in (kinds[n] for n in rng.choice(len(kinds), count, p=odds / odds.sum())):
         (images, track), frames = puppets.film(gap + 1, rng), range(gap + 1)
         labels = roughened(track, rng) if rng.random() < ROUGH_SHARE else track
-        yield make_example("puppets", images, labels, frames, given_points(labels, frames, kind, rng))
+        xy = given_points(labels, frames, kind, rng)
+        example = make_example("puppets", images, labels, frames, xy, _as_if_sighted(labels, rng) if sighted else None)
+        if example.evidence.seen or not sighted:
+            yield example

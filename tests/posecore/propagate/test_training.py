@@ -115,8 +115,10 @@ def test_the_step_model_learns_to_follow_new_puppets(motions, stills):
     assert shapes(weights) == shapes(load_weights(STEP_MODEL)["steps"])
 
 
-def test_a_puppets_labels_move_with_its_pictures(motions, stills):
-    examples = list(puppet_examples(Puppets(motions, stills), 6))
+@pytest.mark.parametrize("sighted", [False, True])
+def test_a_puppets_labels_move_with_its_pictures(motions, stills, sighted):
+    examples = list(puppet_examples(Puppets(motions, stills), 6, sighted=sighted))
+    assert {example.evidence.seen is not None for example in examples} == {sighted}
     followed = [(e.evidence.first_estimate().points[~e.evidence.span.pinned], e.truth) for e in examples]
     assert np.median(np.concatenate([abs(found - truth) for found, truth in followed])) < 0.08
 
