@@ -93,9 +93,9 @@ def _measure(
     for frame, joint in np.ndindex(others.shape):
         if ends[0, frame, joint] != frame:
             near, far = keys[ends[0, frame, joint], joint], keys[ends[1, frame, joint], joint]
-            found[frame, joint] = compare(
-                maps[frame], points[frame, joint], others[frame, joint], near, far, odds[joint]
-            )
+            own = compare(maps[frame], points[frame, joint], others[frame, joint], near, far, odds[joint])
+            for n, k in np.ndindex(own.shape):  # assigning a slice takes seconds to compile
+                found[frame, joint, n, k] = own[n, k]
     return found
 
 
@@ -109,7 +109,8 @@ def samples_at(image: np.ndarray, point: complex, other: complex) -> np.ndarray:
 def _read_all(maps: np.ndarray, points: np.ndarray, others: np.ndarray) -> np.ndarray:
     pixels = np.empty((*points.shape, _SAMPLES), np.int32)
     for frame, joint in np.ndindex(points.shape):
-        pixels[frame, joint] = samples_at(maps[frame], points[frame, joint], others[frame, joint])
+        for k, pixel in enumerate(samples_at(maps[frame], points[frame, joint], others[frame, joint])):
+            pixels[frame, joint, k] = pixel
     return pixels
 
 

@@ -35,6 +35,19 @@ def _squashed(vector: complex, half: float) -> float:
     return 3 * _length(vector) / (_length(vector) + half) - 1
 
 
+@njit(cache=True, nogil=True)
+def _median(values: np.ndarray) -> float:
+    """For a few values. Numba's own takes seconds to compile."""
+    low = high = values[0]
+    for value in values:
+        below = level = 0
+        for other in values:
+            below, level = below + (other < value), level + (other == value)
+        low = value if below <= (len(values) - 1) // 2 < below + level else low
+        high = value if below <= len(values) // 2 < below + level else high
+    return float(low + high) / 2
+
+
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _read_flow(
     flows: np.ndarray, origins: np.ndarray, frame: int, step: int, points: np.ndarray
@@ -79,9 +92,11 @@ def _gather(
     moves, sources = np.empty((len(points), _MOVES), np.complex64), np.empty(_MOVES, np.complex64)
     clues, context = np.zeros((len(points), _MOVES, _CLUES), np.float32), np.empty((len(points), _CONTEXT), np.float32)
     own, to = _read_flow(flows, origins, frame, step, points)[0], frame + step
-    last = np.where(age > 0, last, own)
-    body = complex(np.median(own.real), np.median(own.imag))
-    wholes = np.array([camera, body, complex(np.median(last.real), np.median(last.imag))])
+    last = last.copy()
+    for joint in range(len(points)):
+        last[joint] = last[joint] if age[joint] else own[joint]
+    body = complex(_median(own.real), _median(own.imag))
+    wholes = np.array([camera, body, complex(_median(last.real), _median(last.imag))])
     for joint, point in enumerate(points):
         parent, child, twin = kin[joint]
         up = points[parent] - point
@@ -90,7 +105,9 @@ def _gather(
             sources[n] += offset * (up * (1 / _length(up)) if _length(up) > 1e-4 else 1)
         for n, share in enumerate(_SHARE):
             sources[len(_AROUND) + n] += share * (points[kin[joint, _RELATIVE[n]]] - point)
-        moves[joint, :_READ], errors = _read_flow(flows, origins, frame, step, sources[:_READ])
+        read, errors = _read_flow(flows, origins, frame, step, sources[:_READ])
+        for n, move in enumerate(read):  # assigning a slice takes seconds to compile
+            moves[joint, n] = move
         _suggest(joint, kin[joint], points, own, last, bones[joint], wholes, moves[joint])
 
         above = points[parent] - origins[frame]
