@@ -147,7 +147,7 @@ def test_missing_and_damaged_weights_say_what_to_do(blazepose_weights, own_cache
 def test_without_the_extra_nothing_is_fetched_and_the_message_names_it(serve, monkeypatch):
     monkeypatch.setattr(keeping, "find_spec", lambda name: None)
     for attempt in blazepose.load, lambda: blazepose.download(url=serve(b"")):
-        with pytest.raises(InputError, match=r'pip install "posemend\[neural\]"'):
+        with pytest.raises(InputError, match=r"pip install '\.\[neural\]'"):
             attempt()
     assert ".[neural]" in models("list").output and not blazepose.is_installed()
 
