@@ -65,12 +65,12 @@ def speed(folder: Path) -> None:
 def footage(folder: Path) -> None:
     for video in FOOTAGE:
         with open_clip(video) as clip:
-            print(f"{video.name:44}{len(clip):5} frames of {clip.width}x{clip.height}", end="   ")
-        print(beside_mediapipe(load_detector(), [video], rounds=1), end="")
+            line = f"{video.name:44}{len(clip):5} frames of {clip.width}x{clip.height}   "
+        line += beside_mediapipe(load_detector(), [video], rounds=1)
         for mode in "none", "double":
             cost = posemend("track", video, "--correct", mode, "-o", folder / f"{video.stem}_{mode}.json")
-            print(f"   {mode} {cost.seconds:.1f} s {cost.megabytes:.0f} MB", end="")
-        print(flush=True)
+            line += f"   {mode} {cost.seconds:.1f} s {cost.megabytes:.0f} MB"
+        print(line, flush=True)
 
 
 def memory(folder: Path) -> None:
