@@ -2,9 +2,9 @@
 
 python benchmarks/features.py [--frames 200 2000] [--only python command http page peer] [--detector yang]
 
-The clip is footage/sports2d_demo_vp9.mp4 at 720p, played forth and back. Nothing was tuned to it. Its keyframes are
-model-labelled, so only the times mean anything. Detection takes a still for every 20th frame. A cell has the seconds
-for both lengths, and the peak memory for the longer: of the process, or of the server with all its workers.
+The clip is footage/sports2d_demo_vp9.mp4 at 720p, played forth and back. Its keyframes are model-labelled, so only the
+times mean anything. Detection takes a still for every 20th frame. A cell has the seconds for both lengths, and the peak
+memory for the longer: of the process, or of the server with all its workers.
 The peers need MEDIAPIPE_PYTHON, as in tracking.py.
 """
 
