@@ -1,5 +1,7 @@
 """Felzenszwalb's histograms of oriented gradients, as Yang and Ramanan's models expect them."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 from numba import njit
@@ -33,6 +35,7 @@ def hog(image: np.ndarray, cell: int, padding: int = 0) -> np.ndarray:
     return features
 
 
+@cache
 def typical_cells() -> np.ndarray:
     """(cells, 32) that vary together as in real pictures: of blocks and blurs of all sizes, and of the outside."""
     random, sides = np.random.default_rng(0), (5, 9, 17, 40, 80)
